@@ -21,7 +21,7 @@ find_package(spdlog REQUIRED)
 find_package(prometheus-cpp REQUIRED)
 find_program(THRIFT_COMPILER thrift REQUIRED)
 foreach(package thrift cpp-httplib rdkafka libpqxx libpq tomlplusplus uuid openssl
-                libsasl2 krb5 krb5-gssapi simdjson liblz4)
+                libsasl2 krb5 krb5-gssapi simdjson RapidJSON liblz4)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET GLOBAL ${package})
 endforeach()
 

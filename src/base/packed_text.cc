@@ -21,8 +21,8 @@ PackedText::PackedText(std::string text, std::shared_ptr<const std::string> like
   bytes_.swap(packed);
 }
 
-std::string PackedText::unpack() && {
-  if (!like_) return std::move(bytes_);
+std::string PackedText::unpack() const {
+  if (!like_) return bytes_;
   std::string text(size_, '\0');
   LZ4_decompress_safe_usingDict(bytes_.data(), text.data(), length_of(bytes_), length_of(text),
                                 like_->data(), length_of(*like_));

@@ -13,7 +13,7 @@ class PackedText {
 
   size_t size() const { return size_; }
   size_t packed_size() const { return bytes_.size(); }
-  std::string unpack() &&;
+  std::string unpack() const;
 
  private:
   size_t size_;

@@ -109,7 +109,7 @@ class Capture::Steps {
       }
       commit();
     }
-    reader_.emplace(log_, position_.log, clock_);
+    reader_.emplace(log_, position_.log, clock_, options_.first_page_size);
   }
 
   void start_from_head() {
@@ -127,7 +127,7 @@ class Capture::Steps {
     log::error("{}", commit_.halt);
     commit_.notices.push_back(commit_.halt);
     start_from_head();
-    reader_.emplace(log_, position_.log, clock_);
+    reader_.emplace(log_, position_.log, clock_, options_.first_page_size);
     snapshotter_.forget_listings();
     commit();
   }

@@ -9,6 +9,8 @@ namespace hms_sync {
 
 struct CaptureOptions {
   Source source;
+  /// Notifications that are asked for before anything is known of their size.
+  size_t first_page_size = 200;
   /// Partitions in one piece of a snapshot. Live events wait while a piece is read.
   size_t partitions_per_piece = 300;
   /// Pieces on their way to one target. Live events queue behind no more than these.

@@ -31,7 +31,7 @@ constexpr size_t kSweptBytesPerSecond = 50'000;
 constexpr size_t kPageBytes = size_t{24} << 20;
 constexpr size_t kMaxPageSize = 10'000;
 constexpr size_t kPageGrowth = 64;
-constexpr size_t kHandedOutBytes = size_t{2} << 20;
+constexpr size_t kHandedOutBytes = size_t{1} << 20;
 constexpr size_t kHandedOutCount = 1000;
 
 std::string fingerprint_of(const hive::NotificationEvent& notification) {

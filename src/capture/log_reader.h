@@ -35,8 +35,8 @@ struct LogPage {
 /// reader goes over a trailing window again and leaves out what it has seen.
 class LogReader {
  public:
-  LogReader(NotificationLog& log, LogPosition& position, const Clock& clock)
-      : log_(log), position_(position), clock_(clock) {}
+  LogReader(NotificationLog& log, LogPosition& position, const Clock& clock, size_t first_page_size)
+      : log_(log), position_(position), clock_(clock), page_size_(first_page_size) {}
 
   /// How far a log whose ids repeat is searched although nothing hints at a new event.
   enum class Search {
@@ -62,7 +62,7 @@ class LogReader {
 
   std::deque<FreshNotification> buffer_;
   bool buffer_reaches_end_ = false;
-  size_t page_size_ = 16;
+  size_t page_size_;
   Time last_fresh_at_ = clock_.now();
   Time next_sweep_at_{};
   std::optional<Time> hole_since_;

@@ -1,18 +1,18 @@
 #include "metastore/message.h"
 
 #include <fmt/format.h>
-#include <thrift/protocol/TJSONProtocol.h>
-#include <thrift/transport/TBufferTransports.h>
+#include <rapidjson/reader.h>
+#include <simdjson.h>
 
 #include <array>
 #include <boost/iostreams/device/array.hpp>
 #include <boost/iostreams/filter/gzip.hpp>
 #include <boost/iostreams/filtering_streambuf.hpp>
-#include <nlohmann/json.hpp>
 
 #include "base/encoding.h"
 #include "base/errors.h"
 #include "metastore/limits.h"
+#include "metastore/thrift_json.h"
 
 namespace hms_sync {
 namespace {
@@ -63,32 +63,28 @@ std::string with_controls_escaped(std::string json) {
 
 /// Collects the top-level fields without building the document, whose lists of data files can be
 /// most of it.
-class FieldCollector final : public nlohmann::json::json_sax_t {
+class FieldCollector final : public rapidjson::BaseReaderHandler<> {
  public:
   explicit FieldCollector(std::map<std::string, NotificationMessage::Field>& fields)
       : fields_(fields) {}
 
-  bool null() override { return true; }
-  bool boolean(bool value) override { return keep(value ? "true" : "false"); }
-  bool number_integer(number_integer_t) override { return true; }
-  bool number_unsigned(number_unsigned_t) override { return true; }
-  bool number_float(number_float_t, const string_t&) override { return true; }
-  bool binary(binary_t&) override { return true; }
-  bool string(string_t& value) override { return keep(std::move(value)); }
+  bool Bool(bool value) { return keep(value ? "true" : "false"); }
+  bool String(const char* text, unsigned size, bool /*copy*/) { return keep(checked(text, size)); }
 
-  bool key(string_t& name) override {
+  bool Key(const char* text, unsigned size, bool /*copy*/) {
+    const std::string_view name = checked(text, size);
     if (depth_ > 1) {
-      record_key_ = std::move(name);
+      record_key_ = name;
     } else if (name == "files" || name == "partitionFiles") {
       field_ = nullptr;
     } else {
       count_item();
-      field_ = &fields_[name];
+      field_ = &fields_[std::string(name)];
     }
     return true;
   }
 
-  bool start_object(size_t) override {
+  bool StartObject() {
     if (field_ != nullptr && record_depth_ == 0) {
       count_item();
       field_->records.emplace_back();
@@ -97,35 +93,36 @@ class FieldCollector final : public nlohmann::json::json_sax_t {
     return descend();
   }
 
-  bool end_object() override {
+  bool EndObject(unsigned /*members*/) {
     if (depth_-- == record_depth_) record_depth_ = 0;
     return true;
   }
 
-  bool start_array(size_t) override {
+  bool StartArray() {
     require_object();
     return descend();
   }
 
-  bool end_array() override {
+  bool EndArray(unsigned /*items*/) {
     --depth_;
     return true;
   }
 
-  // The library's own text quotes the message, which may hold a secret.
-  bool parse_error(size_t position, const std::string&, const nlohmann::json::exception&) override {
-    throw BadInput(fmt::format("the message is not valid JSON at byte {}", position));
+ private:
+  /// After unescaping, so that half a surrogate pair is refused too.
+  static std::string_view checked(const char* text, size_t size) {
+    if (!simdjson::validate_utf8(text, size)) throw BadInput("the message is not valid UTF-8");
+    return {text, size};
   }
 
- private:
-  bool keep(std::string value) {
+  bool keep(std::string_view value) {
     require_object();
     if (field_ == nullptr) return true;
     count_item();
     if (record_depth_ == 0) {
-      field_->texts.push_back(std::move(value));
+      field_->texts.emplace_back(value);
     } else if (depth_ == record_depth_) {
-      field_->records.back().emplace_back(std::move(record_key_), std::move(value));
+      field_->records.back().emplace_back(std::move(record_key_), value);
       record_key_.clear();
     }
     return true;
@@ -156,35 +153,19 @@ class FieldCollector final : public nlohmann::json::json_sax_t {
   int items_ = 0;
 };
 
-/// Generated code makes room for as many items as a list claims. All the lists together cannot
-/// hold more than the text has room for.
-class BoundedJsonProtocol final : public apache::thrift::protocol::TJSONProtocol {
- public:
-  BoundedJsonProtocol(const std::shared_ptr<apache::thrift::transport::TTransport>& source,
-                      size_t bytes)
-      : TJSONProtocol(source), room_(std::min<size_t>(bytes / 2, kMaxItems)) {}
-
-  std::uint32_t readListBegin_virt(apache::thrift::protocol::TType& type,
-                                   std::uint32_t& size) override {
-    const auto consumed = readListBegin(type, size);
-    if (size > room_) throw apache::thrift::TException("a list is too long");
-    room_ -= size;
-    return consumed;
-  }
-
- private:
-  size_t room_;
-};
-
 }  // namespace
 
 NotificationMessage::NotificationMessage(const hive::NotificationEvent& notification) {
   require_message_size(notification.message.size());
-  const auto json = with_controls_escaped(notification.messageFormat.starts_with("gzip")
+  auto json = with_controls_escaped(notification.messageFormat.starts_with("gzip")
                                               ? gunzip(from_base64(notification.message))
                                               : notification.message);
   FieldCollector collector(fields_);
-  nlohmann::json::sax_parse(json, &collector);
+  rapidjson::InsituStringStream text(json.data());
+  const auto result = rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(text, collector);
+  if (result.IsError()) {
+    throw BadInput(fmt::format("the message is not valid JSON at byte {}", result.Offset() + 1));
+  }
 }
 
 const NotificationMessage::Field& NotificationMessage::operator[](const std::string& key) const {
@@ -201,13 +182,8 @@ std::string NotificationMessage::text(const std::string& key) const {
 void NotificationMessage::read_embedded(
     const std::string& key, const std::string& json,
     const std::function<void(apache::thrift::protocol::TProtocol*)>& read) {
-  using apache::thrift::transport::TMemoryBuffer;
-  // An observed buffer is only read.
-  auto* bytes = reinterpret_cast<std::uint8_t*>(const_cast<char*>(json.data()));
-  BoundedJsonProtocol protocol(
-      std::make_shared<TMemoryBuffer>(bytes, json.size(), TMemoryBuffer::OBSERVE), json.size());
   try {
-    read(&protocol);
+    read_thrift_json(json, read);
   } catch (const apache::thrift::TException&) {
     throw BadInput(fmt::format("{} in the message is not a valid Thrift object", key));
   }

@@ -1,6 +1,7 @@
 #include "queue/kafka_client.h"
 
 #include <fmt/format.h>
+#include <sys/prctl.h>
 #include <syslog.h>
 
 #include <array>
@@ -12,6 +13,7 @@ namespace hms_sync {
 namespace {
 
 const std::string kKafkaHop = "kafka";
+constexpr unsigned long kTimerSlackNanoseconds = 1'000'000;
 
 using ErrorText = std::array<char, 512>;
 
@@ -108,7 +110,11 @@ KafkaClient::Configuration KafkaClient::configuration(const KafkaSettings& setti
 
 void KafkaClient::open(rd_kafka_type_t type, Configuration configuration) {
   ErrorText error{};
+  // Before each of its timers the library spins for up to a millisecond, unless it wakes that late.
+  // Its threads inherit this slack; 0 restores ours.
+  ::prctl(PR_SET_TIMERSLACK, kTimerSlackNanoseconds);
   handle_ = rd_kafka_new(type, configuration.get(), error.data(), error.size());
+  ::prctl(PR_SET_TIMERSLACK, 0UL);
   if (handle_ == nullptr) throw Unavailable(kKafkaHop, error.data());
   std::ignore = configuration.release();  // The handle owns it now.
 }

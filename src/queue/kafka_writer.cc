@@ -30,7 +30,9 @@ std::vector<Offset> KafkaWriter::append(std::vector<Message> messages) {
 }
 
 std::int64_t KafkaWriter::last_batch() {
-  client();
+  client();  // Creates the topic.
+  // An open client takes processor time, and a metastore that is only a target never writes.
+  client_.reset();
   const auto newest = KafkaReader(settings_, topic_, settings_.topic_prefix + ".capture").newest();
   return newest ? newest->batch : 0;
 }

@@ -30,9 +30,9 @@ struct ReplayOptions {
   size_t calls_per_table = 1;
   /// Events of one table that are merged at most.
   size_t events_per_task = 1000;
-  /// How far replay reads past a busy table, to find events of others. This holds 20,000 of
-  /// Hive's partition events; 24 MiB does not.
-  size_t read_ahead_bytes = size_t{36} << 20;
+  /// How far replay reads past a busy table, to find events of others. This holds over 20,000
+  /// of Hive's partition events.
+  size_t read_ahead_bytes = size_t{24} << 20;
 };
 
 }  // namespace hms_sync

@@ -130,7 +130,7 @@ class Replayer::Steps {
       const bool only_reads =
           first.type == StatementType::kSnapshot && first.intent.purpose == Purpose::kCheck;
       if (mode == RouteMode::kPromoted && !only_reads) {
-        for (const Letter& letter : running.assignment.letters) {
+        for (const PackedLetter& letter : running.assignment.letters) {
           running.task.journal.record(letter.entry, Status::kHeld, "the target has been promoted");
         }
         running.finished = ended_some = true;
@@ -151,7 +151,7 @@ class Replayer::Steps {
   /// A guess, since the events have yet to be opened.
   size_t batches_in(const Assignment& assignment) const {
     size_t bytes = 0;
-    for (const Letter& letter : assignment.letters) bytes += letter.payload.size();
+    for (const PackedLetter& letter : assignment.letters) bytes += letter.payload.size();
     const size_t partitions =
         assignment.letters.size() > 1 ? assignment.letters.size() : bytes / kBytesOfPartition;
     return std::max<size_t>(partitions / options_.partitions_per_call, 1);
@@ -226,7 +226,7 @@ class Replayer::Steps {
     try {
       std::rethrow_exception(running.failure);
     } catch (const std::exception& error) {
-      for (const Letter& letter : running.assignment.letters) {
+      for (const PackedLetter& letter : running.assignment.letters) {
         commit.outcomes.push_back(
             {letter.entry.sequence, options_.target, Status::kRetrying, error.what()});
       }

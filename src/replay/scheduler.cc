@@ -50,7 +50,7 @@ void Scheduler::add(Letter letter) {
   }
   PackedText payload(std::move(letter.payload), lane.sample);
   bytes_ += payload.packed_size() + kBookkeepingBytes;
-  waiting_.emplace(sequence, Waiting{std::move(letter.entry), std::move(payload)});
+  waiting_.emplace(sequence, PackedLetter{std::move(letter.entry), std::move(payload)});
 }
 
 std::vector<Assignment> Scheduler::take(size_t count, size_t bulk_count) {
@@ -89,9 +89,7 @@ Assignment Scheduler::assign(const Entry& first, size_t length, bool bulk) {
   Assignment assignment{{}, lanes_of(first), bulk};
   const std::deque<Sequence>& run = lanes_.at(assignment.lanes.front()).waiting;
   for (size_t index = 0; index < length; ++index) {
-    auto [entry, payload] = std::move(waiting_.extract(run[index]).mapped());
-    bytes_ = bytes_ + payload.size() - payload.packed_size();
-    assignment.letters.push_back({std::move(entry), std::move(payload).unpack()});
+    assignment.letters.push_back(std::move(waiting_.extract(run[index]).mapped()));
   }
   for (const TableName& name : assignment.lanes) {
     Lane& lane = lanes_.at(name);
@@ -103,9 +101,9 @@ Assignment Scheduler::assign(const Entry& first, size_t length, bool bulk) {
 }
 
 void Scheduler::finish(const Assignment& assignment) {
-  for (const Letter& letter : assignment.letters) {
+  for (const PackedLetter& letter : assignment.letters) {
     const Sequence sequence = letter.entry.sequence;
-    bytes_ -= letter.payload.size() + kBookkeepingBytes;
+    bytes_ -= letter.payload.packed_size() + kBookkeepingBytes;
     unfinished_.erase(sequence);
     for (const TableName& name : assignment.lanes) {
       const auto database = databases_.find(name.database);
@@ -149,7 +147,7 @@ std::pair<size_t, bool> Scheduler::run_from(const Entry& first) const {
   size_t length = 0;
   size_t bytes = 0;
   for (; length < std::min(lane.waiting.size(), max_events_) && bytes < kMaxRunBytes; ++length) {
-    const Waiting& next = waiting_.at(lane.waiting[length]);
+    const PackedLetter& next = waiting_.at(lane.waiting[length]);
     if (stands_alone(next.entry) || behind_barrier(name.database, next.entry.sequence)) break;
     bytes += next.payload.size();
   }

@@ -8,9 +8,15 @@
 
 namespace hms_sync {
 
+/// A letter as it waits in memory, until a worker opens it.
+struct PackedLetter {
+  Entry entry;
+  PackedText payload;
+};
+
 /// Events that one worker applies in order: a run of changes to one table, or a single event.
 struct Assignment {
-  std::vector<Letter> letters;
+  std::vector<PackedLetter> letters;
   /// The tables, or the database, that nothing else touches until it is done.
   std::vector<TableName> lanes;
   /// It may keep its worker for long.
@@ -40,10 +46,6 @@ class Scheduler {
   Offset finished_offset() const;
 
  private:
-  struct Waiting {
-    Entry entry;
-    PackedText payload;
-  };
   struct Lane {
     std::deque<Sequence> waiting;
     /// Once a backlog forms, one of its events: the others differ from it in a few bytes.
@@ -63,7 +65,7 @@ class Scheduler {
   Assignment assign(const Entry& first, size_t length, bool bulk);
 
   size_t max_events_;
-  std::map<Sequence, Waiting> waiting_;
+  std::map<Sequence, PackedLetter> waiting_;
   std::map<Sequence, Offset> unfinished_;
   std::map<TableName, Lane> lanes_;
   std::map<std::string, Database> databases_;

@@ -27,10 +27,10 @@ void make_up_for_loss(Task& task, const Entry& entry, const std::string& cause) 
   task.journal.record(entry, Status::kSuperseded, cause + "; a resync takes its place");
 }
 
-std::optional<Event> open(Task& task, const Letter& letter) {
+std::optional<Event> open(Task& task, const PackedLetter& letter) {
   try {
-    if (letter.payload.empty()) throw BadInput("it was no longer on the target queue");
-    Event event = parse_event(letter.payload);
+    if (letter.payload.size() == 0) throw BadInput("it was no longer on the target queue");
+    Event event = parse_event(letter.payload.unpack());
     if (!event.delivery) throw BadInput("it carries no delivery policy");
     return event;
   } catch (const BadInput& error) {
@@ -94,7 +94,7 @@ bool apply_alone(Task& task, const Entry& entry, const Event& event) {
 
 void apply(Task& task, const Assignment& assignment) {
   ContentEvents contents(task, assignment.lanes.front());
-  for (const Letter& letter : assignment.letters) {
+  for (const PackedLetter& letter : assignment.letters) {
     std::optional<Event> event = open(task, letter);
     if (event && !apply_alone(task, letter.entry, *event))
       contents.add(letter.entry, std::move(*event));

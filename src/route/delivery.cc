@@ -78,14 +78,15 @@ Event stamped(Event event, const Rule& rule, const RouteFacts& route) {
 }
 
 /// A database is mapped by its own rule, which need not be that of the table that brings it along.
-Event stamped_table(const Event& source_event, const Rule& rule, const RouteFacts& route) {
-  Event event = stamped(source_event, rule, route);
+Event stamped_table(Event event, const Rule& rule, const RouteFacts& route) {
   const Rule* own = route.rules->match_database(event.subject.database);
-  if (source_event.change.database && own != nullptr && own->location != rule.location) {
-    Change change{.database = source_event.change.database};
-    map_locations(*own, change);
-    event.change.database = std::move(change.database);
+  if (!event.change.database || own == nullptr || own->location == rule.location) {
+    return stamped(std::move(event), rule, route);
   }
+  Change change{.database = event.change.database};
+  map_locations(*own, change);
+  event = stamped(std::move(event), rule, route);
+  event.change.database = std::move(change.database);
   return event;
 }
 
@@ -176,7 +177,7 @@ Event deliver_snapshot(const Event& event, const RouteFacts& route) {
 
 }  // namespace
 
-Verdict deliver(const Event& event, const RouteFacts& route) {
+Verdict deliver(Event event, const RouteFacts& route) {
   if (event.change.snapshot) return {deliver_snapshot(event, route), ""};
   if (event.previous) return deliver_rename(event, route);
   if (event.subject.database.empty()) return {std::nullopt, "it names no database"};
@@ -187,7 +188,7 @@ Verdict deliver(const Event& event, const RouteFacts& route) {
   }
   Match match = match_table(event, event.subject, event.change.table, route);
   if (match.rule == nullptr) return {std::nullopt, std::move(match.reason)};
-  return {stamped_table(event, *match.rule, route), ""};
+  return {stamped_table(std::move(event), *match.rule, route), ""};
 }
 
 }  // namespace hms_sync

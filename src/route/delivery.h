@@ -22,6 +22,6 @@ struct Verdict {
 
 /// Filters a source event by the route's rules, maps its locations and stamps it with the policies.
 /// A snapshot always passes, if only to say that its subject is outside the rules.
-Verdict deliver(const Event& event, const RouteFacts& route);
+Verdict deliver(Event event, const RouteFacts& route);
 
 }  // namespace hms_sync

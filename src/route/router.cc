@@ -75,36 +75,43 @@ class Router::Steps {
       return;
     }
     if (event.change.snapshot) {
-      pass_on(entry, event, event.change.snapshot->target);
+      const std::string target = event.change.snapshot->target;
+      pass_on(entry, std::move(event), target);
       return;
     }
-
-    std::optional<std::string> reason = "no rule matches";
-    for (const std::string& target : targets()) {
-      std::optional<std::string> refusal = pass_on(entry, event, target);
-      if (reason) reason = std::move(refusal);
-    }
-    if (!reason) return;
     if (event.type == StatementType::kOther && event.subject.database.empty()) {
-      const bool unreadable = !event.change.error.empty();
-      reason =
-          unreadable ? event.change.error : "unknown event type " + event.change.notification_type;
-      commit_.outcomes.push_back({entry.sequence, "", Status::kSkipped, *reason});
-    } else {
+      const Change& change = event.change;
+      commit_.outcomes.push_back(
+          {entry.sequence, "", Status::kSkipped,
+           change.error.empty() ? "unknown event type " + change.notification_type : change.error});
+      return;
+    }
+    if (const auto reason = pass_on_to_all(entry, std::move(event))) {
       commit_.outcomes.push_back({entry.sequence, "", Status::kDiscarded, *reason});
     }
   }
 
+  /// Returns why the event is for no target, if it is for none.
+  std::optional<std::string> pass_on_to_all(const Entry& entry, Event event) {
+    const std::vector<std::string> all = targets();
+    if (all.empty()) return "no rule matches";
+    bool is_passed_on = false;
+    for (size_t index = 0; index + 1 < all.size(); ++index) {
+      is_passed_on = !pass_on(entry, event, all[index]) || is_passed_on;
+    }
+    std::optional<std::string> refusal = pass_on(entry, std::move(event), all.back());
+    return is_passed_on ? std::nullopt : refusal;
+  }
+
   /// Returns why the event is not for this target, if it is not.
-  std::optional<std::string> pass_on(const Entry& entry, const Event& event,
-                                     const std::string& target) {
+  std::optional<std::string> pass_on(const Entry& entry, Event event, const std::string& target) {
     RouteFacts facts{target, view_.rules->find(options_.source, target)};
     if (target < options_.source && !why_stopped(target, options_.source)) {
       facts.prior_claims = view_.rules->find(target, options_.source);
     }
-    Verdict verdict = deliver(event, facts);
-    if (!verdict.event) return std::move(verdict.reason);
     const bool only_reads = event.change.snapshot && only_compares(entry.intent.purpose);
+    Verdict verdict = deliver(std::move(event), facts);
+    if (!verdict.event) return std::move(verdict.reason);
     if (const auto stopped = why_stopped(options_.source, target); stopped && !only_reads) {
       commit_.outcomes.push_back({entry.sequence, target, Status::kHeld, *stopped});
     } else {

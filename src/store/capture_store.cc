@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "event/spelling.h"
 #include "store/ledger_rows.h"
 #include "store/unit_names.h"
 
@@ -13,22 +14,29 @@ void add_events(Sql& sql, const std::string& source, const std::vector<CapturedE
   std::vector<const Entry*> entries;
   // JSON text holds no line break, and an array would need each of its quotes escaped.
   std::string payloads;
-  for (const CapturedEvent& event : events) {
-    entries.push_back(&event.entry);
-    payloads.append(event.payload) += '\n';
+  Columns heads(5);
+  for (const auto& [entry, payload] : events) {
+    entries.push_back(&entry);
+    payloads.append(entries.size() == 1 ? "" : "\n").append(payload);
+    heads.add(entry.event_id, entry.subject.database, entry.subject.table, spelling(entry.type),
+              entry.generated_at);
   }
   SqlParameters parameters;
   parameters.add(source);
   parameters.add(payloads);
+  parameters.add(heads);
   const std::string given = select_entries(entries, parameters);
+  // The payloads are read beside their rows, since a join would copy and sort them.
   sql.execute(fmt::format(R"(
       WITH given AS ({0}),
       recorded AS (
         INSERT INTO events (event_id, source, database, table_name, statement_type, generated_at,
                             payload)
         SELECT event_id, $1, database, table_name, statement_type, generated_at, payload
-        FROM given JOIN string_to_table($2, chr(10)) WITH ORDINALITY AS text (payload, position)
-          USING (position)
+        FROM ROWS FROM (string_to_table($2, chr(10)), unnest($3::uuid[]), unnest($4::text[]),
+                        unnest($5::text[]), unnest($6::text[]), unnest($7::timestamptz[]))
+          WITH ORDINALITY AS event (payload, event_id, database, table_name, statement_type,
+                                    generated_at, position)
         ORDER BY position
         ON CONFLICT (event_id) DO NOTHING RETURNING sequence, event_id)
       INSERT INTO pending (source, target, sequence, {1})

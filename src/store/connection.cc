@@ -12,6 +12,7 @@
 #include <map>
 #include <pqxx/pqxx>
 #include <sstream>
+#include <unordered_map>
 #include <utility>
 
 #include "base/errors.h"
@@ -22,11 +23,21 @@
 namespace hms_sync {
 
 struct Row::Result {
+  explicit Result(const pqxx::result& all) : rows(all) {
+    for (pqxx::row::size_type each = 0; each < rows.columns(); ++each) {
+      columns.emplace(rows.column_name(each), each);
+    }
+  }
+
   pqxx::result rows;
+  /// libpq would copy and fold the name for each field that is read.
+  std::unordered_map<std::string_view, pqxx::row::size_type> columns;
 };
 
 const char* Row::raw(const char* column) const {
-  const auto field = result_->rows[static_cast<pqxx::result::size_type>(index_)][column];
+  const auto found = result_->columns.find(column);
+  if (found == result_->columns.end()) throw std::logic_error(fmt::format("no column {}", column));
+  const auto field = result_->rows[static_cast<pqxx::result::size_type>(index_)][found->second];
   return field.is_null() ? nullptr : field.c_str();
 }
 
@@ -138,11 +149,11 @@ struct Connection::Session {
     std::vector<const char*> pointers;
     pointers.reserve(values.size());
     for (const SqlValue& value : values) pointers.push_back(value ? value->c_str() : nullptr);
-    const auto result = std::make_shared<const Row::Result>(Row::Result{translated([&] {
+    const auto result = std::make_shared<const Row::Result>(translated([&] {
       pqxx::nontransaction direct(connection);
       if (pointers.empty()) return direct.exec(statement);
       return direct.exec_params(statement, pqxx::prepare::make_dynamic_params(pointers));
-    })});
+    }));
     Rows rows;
     const auto count = static_cast<int>(result->rows.size());
     rows.reserve(static_cast<size_t>(count));

@@ -121,11 +121,11 @@ def add(directory: Path, name: str, spec: MetastoreSpec) -> None:
 
 def down(directory: Path) -> None:
     if state := State.load(directory):
-        postgres, *clients = _servers(state)
+        _, *clients = _servers(state)
         # Their data is about to go. Only Postgres has something to release: its shared memory.
         for client in reversed(clients):
             client.kill()
-        postgres.stop()
+        Postgres(state).abandon()
         state.forget()
     if directory.exists():
         shutil.rmtree(directory)

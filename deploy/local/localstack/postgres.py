@@ -31,6 +31,11 @@ class Postgres(Server):
     def url(self, database: str) -> str:
         return f"postgresql://{USER}@{self.state.address(self.name)}/{database}"
 
+    def abandon(self) -> None:
+        """Stops without the last checkpoint, which takes long after heavy writing."""
+        self.stop_signal = signal.SIGQUIT
+        self.stop()
+
     def prepare(self) -> Command:
         postgres = _program("postgres")
         # Postgres refuses to run as root.

@@ -19,6 +19,7 @@ const TableName kOrders{"shop", "orders"};
 /// A rig whose first copy of `shop.orders`, with two partitions, is done.
 struct CaptureTest : testing::Test, Rig {
   explicit CaptureTest(HiveVersion version = HiveVersion::k4) : Rig(version) {
+    capture_options.first_page_size = 16;
     capture_options.partitions_per_piece = 2;
     create(kOrders);
     add_partitions(kOrders, {"1", "2"});

@@ -60,8 +60,8 @@ TEST_F(SchedulerTest, ABacklogTakesLittleMemoryAndComesBackWhole) {
 
   const Assignment assignment = scheduler.take(1, 1).at(0);
   ASSERT_EQ(assignment.letters.size(), 100);
-  for (const Letter& letter : assignment.letters) {
-    EXPECT_EQ(letter.payload, payload_of(letter.entry.sequence));
+  for (const PackedLetter& letter : assignment.letters) {
+    EXPECT_EQ(letter.payload.unpack(), payload_of(letter.entry.sequence));
   }
   scheduler.finish(assignment);
   EXPECT_EQ(scheduler.bytes(), 0);
