@@ -74,7 +74,7 @@ KafkaClient::KafkaClient(const KafkaSettings& settings, const Consumer& consumer
                                                    {"auto.commit.interval.ms", "2000"},
                                                    {"isolation.level", "read_uncommitted"},
                                                    {"fetch.error.backoff.ms", "100"},
-                                                   {"queued.max.messages.kbytes", "8192"},
+                                                   {"queued.max.messages.kbytes", "4096"},
                                                    {"max.partition.fetch.bytes", "262144"}}));
   rd_kafka_poll_set_consumer(handle_);
 }

@@ -32,7 +32,7 @@ struct ReplayOptions {
   size_t events_per_task = 1000;
   /// How far replay reads past a busy table, to find events of others. This holds over 20,000
   /// of Hive's partition events.
-  size_t read_ahead_bytes = size_t{24} << 20;
+  size_t read_ahead_bytes = size_t{20} << 20;
 };
 
 }  // namespace hms_sync

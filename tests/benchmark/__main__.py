@@ -7,7 +7,7 @@ import sys
 import time
 import traceback
 
-from . import backlogs, copies, instant, lag
+from . import backlogs, copies, lag, million
 from .bench import Bench
 
 CASES = {
@@ -19,8 +19,7 @@ CASES = {
     "copy": copies.first_copy,
     "lag": lag.lag,
     "idle": lag.idle,
-    "pipeline": instant.pipeline,
-    "million": instant.million,
+    "million": million.million,
 }
 ON_REQUEST = {"growth": copies.growth, "growth-hive": copies.growth_on_hive}
 
@@ -41,11 +40,14 @@ def main():
     parser.add_argument("--only", choices=every, action="append", help="may be repeated")
     parser.add_argument("--rounds", type=positive(int), default=2)
     parser.add_argument("--scale", type=positive(float), default=1, help="multiplies each size")
+    parser.add_argument(
+        "--whole", action="store_true", help="hms-sync finishes far, copy and million: no sample"
+    )
     options = parser.parse_args()
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     began, failed = time.monotonic(), []
-    with Bench(options.hive, options.rounds, options.scale) as bench:
+    with Bench(options.hive, options.rounds, options.scale, options.whole) as bench:
         print(f"Hive {options.hive}, scale {options.scale:g}, {os.cpu_count()} cores.")
         print(f"Figures are medians of {options.rounds} round(s), with their range.")
         for name in options.only or CASES:

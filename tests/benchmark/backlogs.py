@@ -1,10 +1,12 @@
 """Draining a backlog that waits in the source's log, on real metastores."""
 
+import math
 import time
 from functools import cache, partial
 from itertools import product
 
-from .bench import applied, await_count
+from . import instant
+from .bench import SAMPLE_SECONDS, applied, await_count
 from .metastores import DATABASE, QUIET, partition_of
 from .report import goal, ratios, show
 from .slow_link import slow_link
@@ -12,12 +14,12 @@ from .slow_link import slow_link
 EVERYTHING = {f"{DATABASE}.*": {}, f"{QUIET[0]}.*": {}}
 
 _TABLES = 20
-_SAMPLE_SECONDS = 30
 _SWEPT_BATCHES = (25, 100, 500)
 _SWEPT_CONNECTIONS = (2, 4, 8)
 _SWEPT_OBJECTS = 2000
 _LABELS = {
     "ours": "hms-sync",
+    "alone": "the pipeline alone",
     "ceiling": "ceiling",
     "one": "per-event model, 1 worker",
     "twenty": "per-event model, 20 workers",
@@ -67,32 +69,34 @@ class Backlog:
         order = product(range(1, self.times + 1), self.data.days, self.data.samples)
         return [(sample[self.work], day, str(revision)) for revision, day, sample in order]
 
-    def ours(self):
-        """From the start of the process to the last status."""
+    def ours(self, seconds=math.inf):
+        """From the start of the process to the last status. Adds may be stopped sooner."""
         self.bench.target.restore("before")
         service = self.services.pop()
         last = applied(service) + self.size
         began = time.monotonic()
         service.start(wait=False)
-        await_count(service, last)
+        finished = await_count(service, last, deadline=began + seconds)
+        done = self.size if finished else self._added()
         took = time.monotonic() - began
         service.kill()
-        self._check(self.size)
-        return self.size / took
+        self.bench.target.await_quiet()
+        self._check(self.size if finished else self._added())
+        return done / took
+
+    def _added(self):
+        return self.bench.target.partition_count() - len(self._before)
 
     def per_event(self, workers):
-        seconds = _SAMPLE_SECONDS * min(self.bench.scale, 1) / self.bench.rounds
+        seconds = SAMPLE_SECONDS * min(self.bench.scale, 1) / self.bench.rounds
         days = self.data.days * self.times
         return self._model("per_event", connections=workers, seconds=seconds, days=days)
 
-    def ceiling(self):
-        """Returns the contender, with the batch size and connections that did best on a sample."""
-        key = (self.data.name, self.work)
-        if key not in self.bench.ceilings:
-            self.bench.ceilings[key] = self._sweep()
-        best = self.bench.ceilings[key]
+    def ceiling(self, **sample):
+        """Returns the contender, with the batch size and connections that did best in a sweep."""
+        best = self._sweep()
         print(f"  the ceiling's best: {best['batch']} a call on {best['connections']} connections")
-        return partial(self._model, "ceiling", **best)
+        return partial(self._model, "ceiling", **best, **sample)
 
     def _sweep(self):
         @cache
@@ -131,8 +135,8 @@ def _compete(bench, **contenders):
     rates = bench.in_turns(**contenders)
     for name, values in rates.items():
         show(_LABELS[name], values, "events/s")
-    return lambda name, **bound: goal(
-        f"hms-sync / {_LABELS[name]}", ratios(rates["ours"], rates[name]), **bound
+    return lambda name, of="ours", **bound: goal(
+        f"{_LABELS[of]} / {_LABELS[name]}", ratios(rates[of], rates[name]), **bound
     )
 
 
@@ -143,15 +147,20 @@ def _per_event_models(backlog):
 def adds(bench):
     backlog = Backlog(bench, usual_data(bench), "add").build_up()
     models = _per_event_models(backlog)
-    against = _compete(bench, ours=backlog.ours, ceiling=backlog.ceiling(), **models)
+    # As many tables as the sweep tries connections. A smaller catalog only favours the ceiling.
+    ceiling = backlog.ceiling(tables=backlog.data.table_names[: max(_SWEPT_CONNECTIONS)])
+    alone = partial(instant.pipeline_rate, bench)
+    against = _compete(bench, ours=backlog.ours, ceiling=ceiling, alone=alone, **models)
     against("one", at_least=10)
     against("ceiling", at_least=0.8)
+    against("ceiling", of="alone", at_least=10)
 
 
 def far(bench):
     port = bench.exits.enter_context(slow_link(bench.target.port, 0.060))
     backlog = Backlog(bench, usual_data(bench), "add", target_port=port).build_up()
-    against = _compete(bench, ours=backlog.ours, **_per_event_models(backlog))
+    ours = partial(backlog.ours, bench.longest_turn)
+    against = _compete(bench, ours=ours, **_per_event_models(backlog))
     against("one", at_least=50)
     against("twenty", at_least=1)
 
@@ -162,7 +171,7 @@ def _against_ceiling(bench, data, work):
 
 
 def hot(bench):
-    _against_ceiling(bench, bench.dataset(1, bench.scaled(10_000)), "add")
+    _against_ceiling(bench, bench.dataset(1, bench.scaled(5000)), "add")
 
 
 def drops(bench):

@@ -1,6 +1,7 @@
 """What the cases share: the stack, the programs, and the data that has been made so far."""
 
 import json
+import math
 import os
 import shutil
 import socket
@@ -21,6 +22,8 @@ from support.stack import Stack
 from support.waiting import eventually
 
 from .metastores import DATABASE, QUIET, Metastore, days, table_names
+
+SAMPLE_SECONDS = 30
 
 _PROGRAMS = ("hms-sync", "tests/call_models", "tests/instant_metastore")
 # The timed run is over at the first look after its last event, so this counts against hms-sync.
@@ -49,10 +52,9 @@ class Dataset:
 class Bench(ExitStack):
     """A stack that is up already is used as it is, and left running."""
 
-    def __init__(self, hive, rounds, scale):
+    def __init__(self, hive, rounds, scale, whole=False):
         super().__init__()
-        self.hive, self.rounds, self.scale = hive, rounds, scale
-        self.ceilings = {}
+        self.hive, self.rounds, self.scale, self.whole = hive, rounds, scale, whole
         self._datasets = {}
 
     def __enter__(self):
@@ -94,6 +96,11 @@ class Bench(ExitStack):
 
     def scaled(self, count):
         return max(round(count * self.scale), 1)
+
+    @property
+    def longest_turn(self):
+        """After this many seconds, a long turn of hms-sync is judged by what it has done."""
+        return math.inf if self.whole else SAMPLE_SECONDS
 
     def in_turns(self, **contenders):
         """Calls each once in each round, and returns their results by name."""
@@ -158,14 +165,18 @@ def applied(service):
     return int(service.sql(_APPLIED)[0]["coalesce"])
 
 
-def await_count(service, count, query=_APPLIED, pause=_LOOK_EVERY):
+def await_count(service, count, query=_APPLIED, pause=_LOOK_EVERY, deadline=math.inf):
+    """Returns whether it was reached by the deadline."""
     with watching(service.database_url) as ask:
         reached, moved_at = -1, time.monotonic()
         while (now := ask(query)[0]) < count:
+            if time.monotonic() > deadline:
+                return False
             if now > reached:
                 reached, moved_at = now, time.monotonic()
             assert time.monotonic() < moved_at + _STALLED_AFTER, f"stalled at {now} of {count}"
             time.sleep(pause)
+    return True
 
 
 def _is_listening(port):

@@ -89,6 +89,7 @@ def _during_copy(bench):
     with watching(service.database_url) as ask:
         lags = _lags(bench, lambda: ask("SELECT count(*) FROM copies")[0] < len(data.tables))
     service.kill()
+    bench.target.await_quiet()
     assert bench.target.contents() <= bench.source.contents()
     return lags
 
@@ -104,6 +105,7 @@ def _behind_backlog(bench):
         waiting = f"SELECT EXISTS (SELECT FROM pending WHERE database = '{DATABASE}')"
         lags = _lags(bench, lambda: ask(waiting)[0])
     service.kill()
+    bench.target.await_quiet()
     assert bench.target.contents() <= bench.source.contents()
     return lags
 

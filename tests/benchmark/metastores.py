@@ -11,6 +11,7 @@ import psycopg2
 from psycopg2.extras import execute_values
 
 from support.hive import Hive, new_partition, new_table
+from support.waiting import eventually
 
 DATABASE = "shop"
 QUIET = ("quiet", "log")
@@ -45,6 +46,9 @@ _CONTENTS = """
     SELECT "TBL_NAME", "PART_NAME", "LOCATION", md5, string_agg
     FROM "TBLS" JOIN "PARTITIONS" p USING ("TBL_ID") JOIN "SDS" s ON s."SD_ID" = p."SD_ID"
     LEFT JOIN columns USING ("CD_ID") LEFT JOIN parameters USING ("PART_ID")"""
+
+_OPEN_TRANSACTIONS = """
+    SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL"""
 
 
 def table_names(count):
@@ -89,6 +93,13 @@ class Metastore(Hive):
         """Every partition, with its table, location, columns and parameters."""
         rows = self.sql(f"SET enable_nestloop = off; {_CONTENTS}")
         return {tuple(row.values()) for row in rows}
+
+    def partition_count(self):
+        return self.sql('SELECT count(*) FROM "PARTITIONS"')[0]["count"]
+
+    def await_quiet(self):
+        """The calls of a client that was killed run on to their end."""
+        eventually(lambda: not self.sql(_OPEN_TRANSACTIONS), interval=0.1)
 
     def create_tables(self, database, names):
         self.create_database(database)

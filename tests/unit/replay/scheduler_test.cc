@@ -1,6 +1,10 @@
 #include "replay/scheduler.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
+
+#include "base/encoding.h"
+#include "replay/options.h"
 
 namespace hms_sync {
 namespace {
@@ -65,6 +69,23 @@ TEST_F(SchedulerTest, ABacklogTakesLittleMemoryAndComesBackWhole) {
   }
   scheduler.finish(assignment);
   EXPECT_EQ(scheduler.bytes(), 0);
+}
+
+TEST_F(SchedulerTest, TheUsualReadAheadHoldsABacklogOfTwentyThousandWhileSomeOfItIsApplied) {
+  std::string definitions;
+  for (int number = 0; definitions.size() < 4000; ++number) {
+    definitions += name_based_uuid(std::to_string(number));
+  }
+  while (++sequence <= 20'000) {
+    const std::string own = std::to_string(sequence);
+    scheduler.add({{.sequence = sequence,
+                    .offsets = {sequence},
+                    .type = StatementType::kAddPartition,
+                    .subject = {"shop", "busy" + std::to_string(sequence % 20)}},
+                   fmt::format("{}{}{}", name_based_uuid(own + "id"), definitions, own)});
+  }
+  EXPECT_EQ(scheduler.take(5, 5).size(), 5);
+  EXPECT_LT(scheduler.bytes(), ReplayOptions().read_ahead_bytes);
 }
 
 }  // namespace
