@@ -158,8 +158,8 @@ class FieldCollector final : public rapidjson::BaseReaderHandler<> {
 NotificationMessage::NotificationMessage(const hive::NotificationEvent& notification) {
   require_message_size(notification.message.size());
   auto json = with_controls_escaped(notification.messageFormat.starts_with("gzip")
-                                              ? gunzip(from_base64(notification.message))
-                                              : notification.message);
+                                        ? gunzip(from_base64(notification.message))
+                                        : notification.message);
   FieldCollector collector(fields_);
   rapidjson::InsituStringStream text(json.data());
   const auto result = rapidjson::Reader().Parse<rapidjson::kParseInsituFlag>(text, collector);
@@ -183,7 +183,7 @@ void NotificationMessage::read_embedded(
     const std::string& key, const std::string& json,
     const std::function<void(apache::thrift::protocol::TProtocol*)>& read) {
   try {
-    read_thrift_json(json, read);
+    read_thrift_json(with_controls_escaped(json), read);
   } catch (const apache::thrift::TException&) {
     throw BadInput(fmt::format("{} in the message is not a valid Thrift object", key));
   }

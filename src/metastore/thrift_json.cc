@@ -1,5 +1,6 @@
 #include "metastore/thrift_json.h"
 
+#include <simdjson.h>
 #include <thrift/protocol/TJSONProtocol.h>
 #include <thrift/protocol/TVirtualProtocol.h>
 #include <thrift/transport/TBufferTransports.h>
@@ -35,9 +36,9 @@ std::shared_ptr<TMemoryBuffer> buffer_over(std::string_view text) {
   return std::make_shared<TMemoryBuffer>(bytes, text.size(), TMemoryBuffer::OBSERVE);
 }
 
-/// Thrift's own reader builds a stream for each number, and took a fifth of the service's time. It
-/// is still given the strings that need decoding. No JSON library will do: a map's key may be a
-/// list. The counts of bytes that a protocol returns are not used, and are all 0.
+/// Thrift's own reader builds a stream for each number, and at a fifth of the service's time. No
+/// JSON library can read the whole: a map's key may be a list. The counts of bytes that a protocol
+/// returns are not used, and are all 0.
 class Reader final : public TVirtualProtocol<Reader> {
  public:
   explicit Reader(std::string_view json)
@@ -98,11 +99,7 @@ class Reader final : public TVirtualProtocol<Reader> {
 
   std::uint32_t readString(std::string& value) {
     const std::string_view quoted = read_quoted();
-    if (quoted.find('\\') == std::string_view::npos) {
-      value = inside(quoted);
-    } else {
-      TJSONProtocol(buffer_over(quoted)).readString(value);
-    }
+    value = quoted.find('\\') == std::string_view::npos ? inside(quoted) : unescaped(quoted);
     return 0;
   }
   std::uint32_t readBinary(std::string& value) {
@@ -113,6 +110,15 @@ class Reader final : public TVirtualProtocol<Reader> {
  private:
   static std::string_view inside(std::string_view quoted) {
     return quoted.substr(1, quoted.size() - 2);
+  }
+
+  /// Not by Thrift's reader, which drops \u0000. A table may have that as its delimiter.
+  std::string_view unescaped(std::string_view quoted) {
+    std::string_view text;
+    if (strings_.parse(quoted.data(), quoted.size()).get(text) != simdjson::SUCCESS) {
+      throw TException("a string is not valid");
+    }
+    return text;
   }
 
   bool take(char mark) {
@@ -168,6 +174,7 @@ class Reader final : public TVirtualProtocol<Reader> {
   std::string_view rest_;
   /// All the lists together cannot hold more than the text has room for.
   size_t room_;
+  simdjson::dom::parser strings_;
 };
 
 }  // namespace

@@ -41,6 +41,12 @@ TEST(EventJson, LosesNothingOfAStoredEvent) {
   }
 }
 
+TEST(EventJson, KeepsControlCharacters) {
+  Event event = parse_event(stored_events().at(0));
+  event.change.table->__set_parameters({{"delimiters", std::string("\0\x01\n", 3)}});
+  EXPECT_EQ(parse_event(serialize(event)).change.table, event.change.table);
+}
+
 TEST(EventJson, PassesOverKeysOfALaterRelease) {
   json event = json::parse(stored_events().at(0));
   event["new"] = event["change"]["new"] = event["change"]["table"]["new"] = 1;

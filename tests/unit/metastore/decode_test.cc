@@ -153,6 +153,14 @@ TEST(Decode, RawControlCharactersInStringsAreText) {
   EXPECT_EQ(event.subject.text(), "shop");
 }
 
+TEST(Decode, NulSurvivesAsADelimiter) {
+  hive::Table table;
+  table.__isset.sd = table.sd.__isset.serdeInfo = true;
+  table.sd.serdeInfo.__set_parameters({{"field.delim", std::string(1, '\0')}});
+  const Event event = decode("CREATE_TABLE", {{"tableObjJson", ThriftJSONString(table)}});
+  EXPECT_EQ(event.change.table, table);
+}
+
 TEST(Decode, SkewedLocationsAndNonAsciiTextSurvive) {
   hive::Table table;
   table.__set_parameters({{"comment", "é日本😀"}});
@@ -212,6 +220,8 @@ TEST(Decode, BrokenMessagesNameTheCause) {
     return decoding(notification("CREATE_TABLE", message));
   };
   EXPECT_THAT(create(R"({"db": )"), is_refused_for("not valid JSON"));
+  EXPECT_THAT(create("{\"db\":\"\xff\"}"), is_refused_for("not valid UTF-8"));
+  EXPECT_THAT(create(R"({"db":"\udc00"})"), is_refused_for("not valid"));
   EXPECT_THAT(create("[]"), is_refused_for("not a JSON object"));
   EXPECT_THAT(create(R"({"tableObjJson":null})"), is_refused_for("lacks tableObjJson"));
   EXPECT_THAT(create(R"({"tableObjJson":"{\"1\":"})"), is_refused_for("not a valid Thrift object"));
