@@ -7,7 +7,7 @@ from itertools import product
 
 from . import instant
 from .bench import SAMPLE_SECONDS, applied, await_count
-from .metastores import DATABASE, QUIET, partition_of
+from .metastores import DATABASE, QUIET, assert_between
 from .report import goal, ratios, show
 from .slow_link import slow_link
 
@@ -57,7 +57,7 @@ class Backlog:
         source, data = self.bench.source, self.data
         if self.work == "alter":
             for table, day in product(data.tables, data.days):
-                last = partition_of(table, day, revision=str(self.times))
+                last = source.partition_of(table, day, revision=str(self.times))
                 source.client.alter_partition(DATABASE, table.tableName, last)
         else:
             source.restore(f"{data.name}_{'full' if self.work == 'add' else 'empty'}")
@@ -121,7 +121,7 @@ class Backlog:
     def _check(self, events):
         """That many events have had their effect, and nothing else has changed."""
         found, before, after = self.bench.target.contents(), self._before, self._after
-        assert before & after <= found <= before | after, "the target has a wrong partition"
+        assert_between(before & after, found, before | after)
         changed = len(before - found) if self.work == "drop" else len(found - before)
         assert changed == min(events, self.data.size), f"{events} events changed {changed}"
         assert events < self.size or found == after, "the target differs from the source"

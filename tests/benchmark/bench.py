@@ -69,8 +69,8 @@ class Bench(ExitStack):
             stack.run("kill", "target")
             stack.run("start", "target", "--set=hive.metastore.transactional.event.listeners=")
             self._env = stack.env()
-            self.source = Metastore(self._env, "SOURCE")
-            self.target = Metastore(self._env, "TARGET")
+            self.source = Metastore(self._env, "SOURCE", self.hive)
+            self.target = Metastore(self._env, "TARGET", self.hive)
             self.push(exits.pop_all())
         return self
 

@@ -9,7 +9,7 @@ from statistics import median
 from .backlogs import Backlog, usual_data
 from .bench import applied, await_count, watching
 from .copies import copied_data
-from .metastores import DATABASE, QUIET, partition_of
+from .metastores import DATABASE, QUIET, assert_between
 from .processes import cpu_seconds
 from .report import goal, ratios, show
 
@@ -33,7 +33,7 @@ def _lags(bench, is_under_way=lambda: True):
             time.sleep(max(began + number / _EVENTS_PER_SECOND - time.monotonic(), 0))
             if number % 5 == 1 and not is_under_way():
                 return
-            bench.source.client.add_partition(partition_of(table, str(number)))
+            bench.source.client.add_partition(bench.source.partition_of(table, str(number)))
             committed[str(number)] = time.monotonic()
 
     lags = []
@@ -66,7 +66,7 @@ def _direct_write_ms(bench):
     table = bench.target.table(*QUIET)
 
     def timed(day):
-        partition, began = partition_of(table, day), time.monotonic()
+        partition, began = bench.target.partition_of(table, day), time.monotonic()
         bench.target.client.add_partition(partition)
         return (time.monotonic() - began) * 1000
 
@@ -76,8 +76,9 @@ def _direct_write_ms(bench):
 def _usual(bench):
     service = _following_quiet_table(bench, f"{usual_data(bench).name}_empty")
     lags = _lags(bench)
+    service.settle()
     service.kill()
-    assert bench.target.contents() == bench.source.contents()
+    assert_between(bench.source.contents(), bench.target.contents(), bench.source.contents())
     return lags, _direct_write_ms(bench)
 
 

@@ -48,7 +48,8 @@ _CONTENTS = """
     LEFT JOIN columns USING ("CD_ID") LEFT JOIN parameters USING ("PART_ID")"""
 
 _OPEN_TRANSACTIONS = """
-    SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND backend_xid IS NOT NULL"""
+    SELECT pid FROM pg_stat_activity
+    WHERE datname = current_database() AND backend_xid IS NOT NULL"""
 
 
 def table_names(count):
@@ -63,17 +64,25 @@ def table_of(database, name, location=None):
     return new_table(database, name, cols=_COLUMNS, keys=["day"], location=location)
 
 
-def partition_of(table, day, **parameters):
-    return new_partition(table, day, f"{table.sd.location}/day={day}", _STATISTICS | parameters)
+def assert_between(least, found, most):
+    """Each is a metastore's `contents`."""
+    lacking, wrong = least - found, found - most
+    assert not lacking and not wrong, f"the target lacks {list(lacking)[:2]}, has {list(wrong)[:2]}"
 
 
 class Metastore(Hive):
-    def __init__(self, env, side):
+    def __init__(self, env, side, version):
         super().__init__(env[f"{side}_URI"], env[f"{side}_DATABASE_URL"])
         self.port = int(self.uri.rpartition(":")[2])
+        # A metastore counts a partition's files anew unless it has all of its version's counts.
+        self._statistics = _STATISTICS | ({"numFilesErasureCoded": "0"} if version == "4" else {})
         self._tables = [row["name"] for row in self.sql(_CATALOG_TABLES)]
         if not self.has_saved("new"):
             self.save("new")
+
+    def partition_of(self, table, day, **parameters):
+        location = f"{table.sd.location}/day={day}"
+        return new_partition(table, day, location, self._statistics | parameters)
 
     def has_saved(self, name):
         return bool(self.sql("SELECT 1 FROM pg_namespace WHERE nspname = %s", name))
@@ -111,7 +120,7 @@ class Metastore(Hive):
             return
         first, *others = days(count)
         for table in tables:
-            self.client.add_partition(partition_of(table, first))
+            self.client.add_partition(self.partition_of(table, first))
             for day in others:
                 os.makedirs(f"{table.sd.location.removeprefix('file:')}/day={day}", exist_ok=True)
         for name, (rows, ids, texts) in _PARTITION_ROWS.items():
@@ -129,8 +138,8 @@ class Metastore(Hive):
     def sample_events(self, table):
         """What this Hive logs for one add, alter and drop of a partition, by those words."""
         before = self.last_event_id()
-        self.client.add_partition(partition_of(table, STAND_IN_DAY))
-        revised = partition_of(table, STAND_IN_DAY, revision=STAND_IN_REVISION)
+        self.client.add_partition(self.partition_of(table, STAND_IN_DAY))
+        revised = self.partition_of(table, STAND_IN_DAY, revision=STAND_IN_REVISION)
         self.client.alter_partition(DATABASE, table.tableName, revised)
         self.drop_partition(DATABASE, table.tableName, STAND_IN_DAY)
         events = self.notifications(before)
