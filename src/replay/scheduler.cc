@@ -73,9 +73,11 @@ std::vector<Assignment> Scheduler::take(size_t count, size_t bulk_count) {
     if (!bulk || bulk_count > 0) {
       bulk_count -= bulk ? 1 : 0;
       taken.push_back(assign(entry, length, bulk));
-    } else if (!stands_alone(entry) && lanes_.at(entry.subject).waiting.size() < least_behind) {
+    } else if (!stands_alone(entry)) {
+      const Lane& lane = lanes_.at(entry.subject);
+      if (lane.had_backlog || lane.waiting.size() >= least_behind) continue;
       behind = &entry;
-      least_behind = lanes_.at(entry.subject).waiting.size();
+      least_behind = lane.waiting.size();
     }
   }
   // A quiet table that has fallen a little behind must not come to wait among the busy ones.
@@ -93,6 +95,7 @@ Assignment Scheduler::assign(const Entry& first, size_t length, bool bulk) {
   }
   for (const TableName& name : assignment.lanes) {
     Lane& lane = lanes_.at(name);
+    lane.had_backlog = lane.waiting.size() >= kMaxCatchUpEvents;
     lane.waiting.erase(lane.waiting.begin(), lane.waiting.begin() + static_cast<long>(length));
     lane.busy = true;
     lane.last_turn = ++turn_;

@@ -51,6 +51,8 @@ class Scheduler {
     /// Once a backlog forms, one of its events: the others differ from it in a few bytes.
     std::shared_ptr<const std::string> sample;
     bool busy = false;
+    /// At its last turn. What that left over is no sign of a quiet table, however little it is.
+    bool had_backlog = false;
     std::uint64_t last_turn = 0;
   };
   struct Database {

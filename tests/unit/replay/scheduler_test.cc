@@ -35,6 +35,17 @@ TEST_F(SchedulerTest, ATableThatIsALittleBehindTakesTheWorkerThatBulkWorkMayNot)
   EXPECT_EQ(taken[0].letters.size(), 20);
 }
 
+TEST_F(SchedulerTest, TheRestOfABacklogLeavesThatWorkerFree) {
+  add("busy", StatementType::kAddPartition, 600);
+  scheduler.finish(scheduler.take(1, 1).at(0));
+  EXPECT_THAT(scheduler.take(1, 0), testing::IsEmpty());
+
+  const Assignment rest = scheduler.take(1, 1).at(0);
+  add("busy", StatementType::kAddPartition, 20);
+  scheduler.finish(rest);
+  EXPECT_EQ(scheduler.take(1, 0).size(), 1) << "the table is quiet again";
+}
+
 TEST_F(SchedulerTest, AStreamOfNewTablesDoesNotStarveABusyOne) {
   add("busy", StatementType::kAddPartition, 1500);
   int turns_of_busy = 0;
