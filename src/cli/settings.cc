@@ -70,10 +70,11 @@ LogSettings log_settings(const SettingsTable& file) {
 }
 
 SyncSettings sync_settings(const SettingsTable& file) {
-  const SettingsTable table = file.table(
-      "sync", {"poll_interval", "check_every", "checked_per_second", "drift_repair", "workers",
-               "partitions_per_call", "event_retention", "dropped_table_retention",
-               "drop_limit_tables", "drop_limit_partitions", "drop_limit_window"});
+  const SettingsTable table =
+      file.table("sync", {"poll_interval", "check_every", "checked_per_second", "drift_repair",
+                          "workers", "bulk_calls_beside_quiet", "partitions_per_call",
+                          "event_retention", "dropped_table_retention", "drop_limit_tables",
+                          "drop_limit_partitions", "drop_limit_window"});
   const auto read_duration = [&](std::string_view key, Duration least, Duration& value) {
     value = table.duration(key, least, kLongestSetting, value);
   };
@@ -86,6 +87,7 @@ SyncSettings sync_settings(const SettingsTable& file) {
   read_duration("check_every", 0s, sync.check_every);
   read_count("checked_per_second", 1, 1'000'000, sync.checked_per_second);
   read_count("workers", 1, 256, sync.workers);
+  read_count("bulk_calls_beside_quiet", 1, 256, sync.bulk_calls_beside_quiet);
   read_count("partitions_per_call", 1, 10'000, sync.replay.partitions_per_call);
   sync.replay.drift_repair = static_cast<DriftRepair>(table.choice(
       "drift_repair", {"off", "safe", "all"}, static_cast<size_t>(sync.replay.drift_repair)));

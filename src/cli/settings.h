@@ -28,6 +28,7 @@ struct SyncSettings {
   size_t checked_per_second = 500;
   /// Threads of each route's replay.
   size_t workers = 6;
+  size_t bulk_calls_beside_quiet = 2;
   /// With no source or target.
   ReplayOptions replay;
   Retention retention;

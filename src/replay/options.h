@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/clock.h"
@@ -28,6 +29,8 @@ struct ReplayOptions {
   size_t partitions_per_call = 100;
   /// Batches of one table that are added side by side, while workers have nothing else to do.
   size_t calls_per_table = 1;
+  /// Batches of bulk work that are written at once while quiet tables are being written too.
+  std::optional<size_t> bulk_calls_beside_quiet;
   /// Events of one table that are merged at most.
   size_t events_per_task = 1000;
   /// How far replay reads past a busy table, to find events of others. This holds over 20,000

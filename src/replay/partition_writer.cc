@@ -9,6 +9,13 @@ namespace hms_sync {
 namespace {
 
 constexpr size_t kPartitionsPerRead = 300;
+/// Fewer may be those of a quiet table that has fallen a little behind.
+constexpr size_t kGatedFromPartitions = 25;
+
+std::optional<BulkGate::Turn> await_turn(const Task& task, size_t partitions) {
+  if (task.gate == nullptr || partitions < kGatedFromPartitions) return std::nullopt;
+  return std::optional<BulkGate::Turn>(std::in_place, *task.gate);
+}
 
 }  // namespace
 
@@ -37,7 +44,10 @@ void PartitionWriter::add(std::span<const hive::Partition> partitions) {
   const std::vector<Batch> batches = batches_of(partitions, task_.options.partitions_per_call);
   std::atomic<size_t> next = 0;
   const auto add_some = [&] {
-    for (size_t index = next++; index < batches.size(); index = next++) add_batch(batches[index]);
+    for (size_t index = next++; index < batches.size(); index = next++) {
+      const auto turn = await_turn(task_, partitions.size());
+      add_batch(batches[index]);
+    }
   };
   // Leaving the scope waits for them, also on a failure.
   std::vector<std::future<void>> helpers;
@@ -50,12 +60,14 @@ void PartitionWriter::add(std::span<const hive::Partition> partitions) {
 
 void PartitionWriter::alter(std::span<const hive::Partition> partitions) {
   for (const Batch batch : batches_of(partitions, task_.options.partitions_per_call)) {
+    const auto turn = await_turn(task_, partitions.size());
     alter_batch(batch);
   }
 }
 
 void PartitionWriter::settle(std::span<const hive::Partition> partitions) {
   for (const Batch batch : batches_of(partitions, task_.options.partitions_per_call)) {
+    const auto turn = await_turn(task_, partitions.size());
     alter_differing(batch, read(names_of(batch)));
   }
 }
@@ -63,6 +75,7 @@ void PartitionWriter::settle(std::span<const hive::Partition> partitions) {
 void PartitionWriter::drop(std::span<const std::string> names) {
   // Drops are light, so that larger batches pay.
   for (const auto batch : batches_of(names, task_.options.partitions_per_call * 5)) {
+    const auto turn = await_turn(task_, names.size());
     task_.target.drop_partitions(table_, batch);
   }
 }

@@ -18,6 +18,8 @@ constexpr size_t kMarkedRetrying = 1000;
 constexpr Duration kPingEvery = 3s;
 /// A write that timed out may still land, after those that follow it.
 constexpr Duration kStragglersLandWithin = 30s;
+/// After a quiet table's write, since more are likely to follow.
+constexpr Duration kBulkYieldsFor = 1s;
 
 struct Running {
   Assignment assignment;
@@ -59,7 +61,7 @@ class Replayer::Steps {
 
   ~Steps() {
     try {
-      workers_.drain();
+      drain();
       commit_finished();
     } catch (const std::exception& error) {
       log::write(log::Level::kDebug,
@@ -75,6 +77,7 @@ class Replayer::Steps {
       for (Letter& letter : inbox_.receive(kReceivedBytesPerStep))
         scheduler_.add(std::move(letter));
     }
+    if (clock_.now() >= bulk_yields_until_) gate_.set_limit(BulkGate::kNoLimit);
     const bool ended_some = start_tasks();
     if (running_.empty() && clock_.now() >= target_answered_at_ + kPingEvery) ping();
     return ended_some || (has_room && inbox_.has_more());
@@ -117,6 +120,7 @@ class Replayer::Steps {
     for (const Running& each : running_) spare -= each.assignment.bulk ? each.task.width : 0;
     std::vector<Assignment> taken = scheduler_.take(workers_.size() - running_.size(), spare);
     spare -= static_cast<size_t>(std::ranges::count(taken, true, &Assignment::bulk));
+    if (!std::ranges::all_of(taken, &Assignment::bulk)) make_bulk_yield();
 
     bool ended_some = false;
     for (Assignment& assignment : taken) {
@@ -124,6 +128,7 @@ class Replayer::Steps {
       if (assignment.bulk) {
         task.width = std::min({spare + 1, options_.calls_per_table, batches_in(assignment)});
         spare -= task.width - 1;
+        task.gate = &gate_;
       }
       Running& running = running_.emplace_back(std::move(assignment), std::move(task));
       const Entry& first = running.assignment.letters.front().entry;
@@ -146,6 +151,17 @@ class Replayer::Steps {
       });
     }
     return ended_some;
+  }
+
+  /// A worker of its own is not enough for a quiet table, if bulk work saturates the target.
+  void make_bulk_yield() {
+    gate_.set_limit(options_.bulk_calls_beside_quiet.value_or(BulkGate::kNoLimit));
+    bulk_yields_until_ = clock_.now() + kBulkYieldsFor;
+  }
+
+  void drain() {
+    gate_.set_limit(BulkGate::kNoLimit);
+    workers_.drain();
   }
 
   /// A guess, since the events have yet to be opened.
@@ -181,7 +197,7 @@ class Replayer::Steps {
   /// Commits what the finished tasks did. If one of them failed, throws what it met.
   void commit_finished() {
     const auto has_failed = [](const Running& each) { return each.finished && each.failure; };
-    if (std::ranges::any_of(running_, has_failed)) workers_.drain();
+    if (std::ranges::any_of(running_, has_failed)) drain();
     std::list<Running> finished;
     for (auto each = running_.begin(); each != running_.end();) {
       const auto current = each++;
@@ -241,7 +257,7 @@ class Replayer::Steps {
 
   /// The new holder has gone on meanwhile, so what this one wrote may have undone its work.
   void repair_after_lost_lease(std::list<Running>& finished) {
-    workers_.drain();
+    drain();
     finished.splice(finished.end(), running_);
     std::vector<ResyncRequest> requests;
     for (const Running& each : finished) {
@@ -280,6 +296,8 @@ class Replayer::Steps {
   std::optional<DropGuard> guard_;
   std::map<TableName, Doubt> doubts_;
   std::map<TableName, LaneMemory> memories_;
+  BulkGate gate_;
+  Time bulk_yields_until_{};
   std::list<Running> running_;
   Time target_answered_at_{};
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "replay/bulk_gate.h"
 #include "replay/drop_guard.h"
 #include "replay/journal.h"
 #include "replay/scheduler.h"
@@ -32,6 +33,8 @@ struct Task {
   std::vector<TableName> doubted;
   /// How many calls it may make at once.
   size_t width = 1;
+  /// Only for bulk work.
+  BulkGate* gate = nullptr;
 };
 
 /// Gives every event an outcome in the journal, or throws Unavailable.

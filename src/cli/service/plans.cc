@@ -156,6 +156,7 @@ UnitPlan replay_plan(const Adapters& adapters, const RuleBook::Route& route,
   ReplayOptions options = adapters.settings.sync.replay;
   std::tie(options.source, options.target) = route;
   options.calls_per_table = adapters.settings.sync.workers;
+  options.bulk_calls_beside_quiet = adapters.settings.sync.bulk_calls_beside_quiet;
   const KafkaSettings& names = adapters.settings.kafka;
   const std::shared_ptr<QueueReader> queue = adapters.kafka.reader(
       names.target_topic(options.target), names.replay_group(options.source, options.target));

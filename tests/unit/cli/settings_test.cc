@@ -51,6 +51,7 @@ TEST_F(SettingsFile, TheShippedFileLoadsWithTheDefaults) {
   EXPECT_EQ(settings.kafka.source_topic("west"), "hms-sync.source.west");
   EXPECT_EQ(settings.sync.poll_interval, 100ms);
   EXPECT_EQ(settings.sync.workers, 6U);
+  EXPECT_EQ(settings.sync.bulk_calls_beside_quiet, 2U);
   EXPECT_EQ(settings.sync.retention.events, std::chrono::days(7));
   EXPECT_EQ(settings.sync.retention.dropped_tables, std::chrono::days(30));
   EXPECT_EQ(settings.metastore("east")->source.region, "us-east-1");
@@ -123,6 +124,7 @@ TEST_F(SettingsFile, EachMistakeNamesItsKeyAndCauseAndNoSecret) {
       {"", "[metastore.tls]\nca_file = 'absent.pem'", "metastore.tls.ca_file: cannot read"},
       {"", "[metastore.kerberos]", "metastore.kerberos.server_principal: needs a value"},
       {"", "[sync]\nworkers = 0", "sync.workers: must be a whole number from 1 to 256"},
+      {"", "[sync]\nbulk_calls_beside_quiet = 0", "sync.bulk_calls_beside_quiet: must be a whole"},
       {"", "[sync]\npoll_interval = 100", "sync.poll_interval: must be a duration with its unit"},
       {"", "[sync]\npoll_interval = 'soon'", "sync.poll_interval: "},
       {"", "[sync]\npoll_interval = '1h'", "must be from 1ms to 5s"},
