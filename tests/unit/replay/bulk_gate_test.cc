@@ -59,7 +59,12 @@ class BulkBesideQuiet : public testing::Test, Watcher {
     replayer.emplace(rig.replay_options, rig.target_queues.of(Rig::kRoute.target), *target_,
                      *store_, workers_, rig.clock);
   }
-  ~BulkBesideQuiet() override { release(); }
+
+  /// The workers call this fixture, so they end before its destructor begins.
+  void TearDown() override {
+    release();
+    replayer.reset();
+  }
 
   static TableName busy(int number) { return {"shop", "busy" + std::to_string(number)}; }
 
@@ -86,6 +91,7 @@ class BulkBesideQuiet : public testing::Test, Watcher {
   Rig rig;
   std::atomic<int> reads_of_busy = 0;
   std::atomic<int> held = 0;
+  std::optional<Replayer> replayer;
 
  private:
   void pass(const Call& call, const std::function<void()>& make) override {
@@ -102,9 +108,6 @@ class BulkBesideQuiet : public testing::Test, Watcher {
   std::unique_ptr<Target> target_ = watched_target(rig.east, Rig::kRoute.target, *this);
   std::unique_ptr<ReplayStore> store_;
   ThreadWorkers workers_{kBusyTables + 1, [] {}};
-
- protected:
-  std::optional<Replayer> replayer;  // Last, so that it ends first.
 };
 
 TEST_F(BulkBesideQuiet, BulkWorkAloneUsesAllItsWorkers) {
