@@ -4,6 +4,7 @@
 #include "adapters/servers.h"
 #include "base/errors.h"
 #include "store/migrations.h"
+#include "support/eventually.h"
 
 namespace hms_sync {
 namespace {

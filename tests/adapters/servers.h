@@ -2,8 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <thread>
-
 #include "queue/kafka.h"
 #include "store/leases.h"
 #include "store/rule_store.h"
@@ -62,15 +60,5 @@ class ScratchKafka {
  private:
   std::unique_ptr<KafkaClient> admin_;
 };
-
-template <class Condition>
-bool eventually(Condition holds) {
-  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
-  while (!holds()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds(20));
-  }
-  return true;
-}
 
 }  // namespace hms_sync

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "replay/thread_workers.h"
+#include "support/eventually.h"
 #include "support/rig.h"
 
 namespace hms_sync {
@@ -15,15 +16,6 @@ using namespace std::chrono_literals;
 using testing::Each;
 using testing::ElementsAre;
 using testing::SizeIs;
-
-[[nodiscard]] bool comes_true(const std::function<bool()>& condition) {
-  const auto deadline = std::chrono::steady_clock::now() + 30s;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() > deadline) return false;
-    std::this_thread::yield();
-  }
-  return true;
-}
 
 TEST(BulkGate, TurnsPassInTheOrderInWhichTheyCame) {
   BulkGate gate;
@@ -37,7 +29,7 @@ TEST(BulkGate, TurnsPassInTheOrderInWhichTheyCame) {
         const BulkGate::Turn turn(gate);
         passed.push_back(number);
       });
-      ASSERT_TRUE(comes_true([&] { return gate.waiting() == number; }));
+      ASSERT_TRUE(eventually([&] { return gate.waiting() == number; }));
     }
   }
   EXPECT_THAT(passed, ElementsAre(1, 2, 3, 4));
@@ -113,18 +105,18 @@ class BulkBesideQuiet : public testing::Test, Watcher {
 TEST_F(BulkBesideQuiet, BulkWorkAloneUsesAllItsWorkers) {
   add_to_busy_tables(30);
   start_replay();
-  EXPECT_TRUE(comes_true([&] { return held == kBusyTables; }));
+  EXPECT_TRUE(eventually([&] { return held == kBusyTables; }));
 }
 
 TEST_F(BulkBesideQuiet, BulkWorkYieldsUntilTheQuietTableRests) {
   add_to_busy_tables(30);
   rig.add_partitions(quiet, {"1"});
   start_replay();
-  ASSERT_TRUE(comes_true([&] { return reads_of_busy >= kBusyTables && held >= 2; }));
+  ASSERT_TRUE(eventually([&] { return reads_of_busy >= kBusyTables && held >= 2; }));
   for (size_t count = 2; count <= 20; ++count) {
     rig.add_partitions(quiet, {std::to_string(count)});
     start_replay();
-    ASSERT_TRUE(comes_true([&] {
+    ASSERT_TRUE(eventually([&] {
       replayer->step();
       return rig.partitions_on_target(quiet).size() == count;
     }));
@@ -133,7 +125,7 @@ TEST_F(BulkBesideQuiet, BulkWorkYieldsUntilTheQuietTableRests) {
 
   rig.clock.advance(1s);
   replayer->step();
-  EXPECT_TRUE(comes_true([&] { return held == kBusyTables; }));
+  EXPECT_TRUE(eventually([&] { return held == kBusyTables; }));
   release();
   replayer.reset();
   for (int number = 0; number < kBusyTables; ++number) {
@@ -146,7 +138,7 @@ TEST_F(BulkBesideQuiet, TablesThatAreALittleBehindDoNotYield) {
   add_to_busy_tables(10);
   rig.add_partitions(quiet, {"1"});
   start_replay();
-  EXPECT_TRUE(comes_true([&] { return held == kBusyTables; }));
+  EXPECT_TRUE(eventually([&] { return held == kBusyTables; }));
 }
 
 }  // namespace
