@@ -51,6 +51,8 @@ void AliasGuard::probe() {
       }
     }
   }
+  // These clients are beside the service's own, so `max_connections` does not count them.
+  for (const Member& member : members_) member.client->close_idle();
 }
 
 void AliasGuard::interrupt() {

@@ -72,6 +72,8 @@ ThriftMetastore::ThriftMetastore(MetastoreSettings settings)
 ThriftMetastore::~ThriftMetastore() = default;
 
 void ThriftMetastore::interrupt() { pool_->interrupt(); }
+
+void ThriftMetastore::close_idle() { pool_->close_idle(); }
 HiveVersion ThriftMetastore::version() { return pool_->version(); }
 void ThriftMetastore::ping() { pool_->ping(); }
 

@@ -19,6 +19,8 @@ class ThriftMetastore final : public Target, public NotificationLog {
 
   /// Makes running and later calls throw Unavailable at once.
   void interrupt();
+  /// A later call connects again.
+  void close_idle();
 
   /// The server's setting, or "". The key begins with "hive" or, from Hive 3, "metastore".
   std::string config_value(const std::string& key);

@@ -147,6 +147,11 @@ HiveVersion ConnectionPool::version() {
   return *version_;
 }
 
+void ConnectionPool::close_idle() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
 void ConnectionPool::interrupt() {
   const std::lock_guard lock(mutex_);
   interrupted_ = true;

@@ -24,6 +24,8 @@ class ConnectionPool {
   /// Of the server last connected to.
   HiveVersion version();
   void interrupt();
+  /// A later call connects again.
+  void close_idle();
 
  private:
   using Instant = std::chrono::steady_clock::time_point;

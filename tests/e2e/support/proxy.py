@@ -15,6 +15,7 @@ class Proxy:
         self.uri = f"thrift://{self.address}"
         self.cuts = 0
         self.held = 0
+        self.most_connections = 0
         self.rewrite_reply = lambda data: data
         self._upstream_port = upstream_port
         self._lock = threading.Lock()
@@ -81,6 +82,7 @@ class Proxy:
                 if self._listener is None:  # Accepted just before `refuse`.
                     return
                 self._sockets |= {client, server}
+                self.most_connections = max(self.most_connections, len(self._sockets) // 2)
             reply_limit = []
             requests = _in_background(self._pass_requests, client, server, reply_limit)
             self._pass_replies(client, server, reply_limit)
