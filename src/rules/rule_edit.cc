@@ -1,6 +1,7 @@
 #include "rules/rule_edit.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "rules/pattern.h"
 
@@ -91,8 +92,9 @@ Reach reach_in_database(const RouteRules& before, const RouteRules& after,
 
 std::map<TablePattern, Reach> edited_patterns(const RouteRules& before, const RouteRules& after) {
   std::map<TablePattern, std::pair<const Rule*, const Rule*>> entries;
-  for (const Rule& rule : before.rules()) entries[rule.pattern].first = &rule;
-  for (const Rule& rule : after.rules()) entries[rule.pattern].second = &rule;
+  // Backwards, since of a glob that is both excluded and included, the first entry decides.
+  for (const Rule& rule : std::views::reverse(before.rules())) entries[rule.pattern].first = &rule;
+  for (const Rule& rule : std::views::reverse(after.rules())) entries[rule.pattern].second = &rule;
 
   std::map<TablePattern, Reach> edited;
   for (const auto& [pattern, sides] : entries) {

@@ -193,7 +193,9 @@ class RandomRules {
           rules.erase(rules.begin() + static_cast<int>(below(rules.size())));
         if (rules.size() > 5 || below(4) == 0) continue;
         const Rule rule = draw();
-        std::erase_if(rules, [&](const Rule& each) { return each.pattern == rule.pattern; });
+        std::erase_if(rules, [&](const Rule& each) {
+          return each.pattern == rule.pattern && each.exclude == rule.exclude;
+        });
         rules.push_back(rule);
       }
       try {
@@ -218,6 +220,15 @@ class RandomRules {
   std::seed_seq seed_{7};
   std::mt19937 dice_{seed_};
 };
+
+TEST(EditedPatternsTest, AnExclusionOfAGlobThatIsAlsoIncludedReachesAll) {
+  const Rule included{.pattern = {"shop", "*"}};
+  const RouteRules carried({included});
+  const RouteRules excluded({included, {.pattern = included.pattern, .exclude = true}});
+  const std::map<TablePattern, Reach> all{{included.pattern, Reach::kAll}};
+  EXPECT_TRUE(edited_patterns(carried, excluded) == all);
+  EXPECT_TRUE(edited_patterns(excluded, carried) == all);
+}
 
 TEST(EditedPatternsTest, TheyReachEveryTableAsFarAsItsOwnEntriesDo) {
   const std::array names{"a", "b", "c", "ab", "ac", "cb", "acb", "cc"};
