@@ -2,6 +2,7 @@
 
 #include "base/doorbell.h"
 #include "base/errors.h"
+#include "service/outage_log.h"
 
 namespace hms_sync {
 namespace {
@@ -70,11 +71,16 @@ Spreader::Spreader(Leases& leases, Units units, bool asks)
 
 void Spreader::keep_looking(const std::stop_token& stop) {
   const auto asks_from = std::chrono::steady_clock::now() + kAsksAfter;
+  OutageLog outages("the sharing of work");
   for (Doorbell pause; !stop.stop_requested(); pause.wait(kLookAtLeasesEvery, stop)) {
     try {
       look(asks_ && std::chrono::steady_clock::now() >= asks_from);
+      outages.succeeded();
     } catch (const Unavailable&) {
       continue;  // The watch on Postgres reports it.
+    } catch (const std::logic_error& error) {
+      // As when Postgres has come back from an older backup, and is yet to be migrated.
+      outages.failed("", error.what());
     }
   }
 }

@@ -1,14 +1,11 @@
 """Processes that share the units among them."""
 
-import threading
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 
 import pytest
 
 from support.compare import converged
-from support.waiting import eventually
+from support.waiting import again_and_again, eventually
 from support.workload import writing
 
 HANDED_OVER = "is being handed to another process"
@@ -30,24 +27,11 @@ def await_shares(processes, shares):
     eventually(are_reached, timeout=60)
 
 
-@contextmanager
 def never_stuck(service):
-    done = threading.Event()
+    def look():
+        assert [route for route in service.status()["routes"] if route["state"] == "stuck"] == []
 
-    def watch():
-        while True:
-            routes = service.status()["routes"]
-            assert [route for route in routes if route["state"] == "stuck"] == []
-            if done.wait(0.1):
-                return
-
-    with ThreadPoolExecutor(1) as pool:
-        watcher = pool.submit(watch)
-        try:
-            yield
-        finally:
-            done.set()
-        watcher.result()
+    return again_and_again(look)
 
 
 def test_three_processes_hold_a_third_each_also_after_one_dies_and_returns(
@@ -114,3 +98,10 @@ def test_units_leave_a_process_that_has_lost_their_metastore(source, target, ser
 
     first.wait(f"{db}.orders", timeout=90)
     assert eventually(lambda: holders(first))["replay:west>east"] == second.process.pid
+
+
+def test_a_process_that_stands_by_outlives_a_schema_that_has_gone_back(services, service):
+    other = services.beside(service)
+    service.sql("ALTER TABLE units RENAME successor_session TO not_yet_added")
+    eventually(lambda: "the sharing of work" in other.log())
+    assert other.is_running()
