@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "store/postgres/api/api_store.h"
 #include "store/postgres/capture_store.h"
+#include "store/postgres/replay_store.h"
 #include "store/postgres/retention.h"
 #include "store/postgres/route_store.h"
 #include "store/unit_names.h"
@@ -136,6 +137,21 @@ TEST_F(StoredEvents, ACommitThatFailedLeavesNoEventWithoutItsDictionary) {
   database.query("ALTER TABLE events DROP CONSTRAINT no_room");
   capture.commit({.events = {partition_added(1)}});
   EXPECT_EQ(payloads(), partition_payloads(1, 2));
+}
+
+TEST_F(StoredEvents, APieceOfACheckGetsAnOutcomeOnlyIfTheReleaseRecordedIt) {
+  Entry unrecorded = snapshot_for("new");
+  unrecorded.intent.purpose = Purpose::kCheck;
+  capture.commit({.events = {{snapshot_for("old"), "{}"}, {unrecorded, ""}}});
+  database.query("UPDATE pending SET purpose = 'check'");
+  const std::vector<Entry> pieces = route.pending(0, 2);
+  route.commit({.done = {pieces[0].sequence, pieces[1].sequence}, .queued = {{"east", pieces}}});
+  PostgresReplayStore(database, lease(replay_unit("west", "east")), "west", "east")
+      .commit({.outcomes = {{pieces[0].sequence, "east", Status::kSuccess},
+                            {pieces[1].sequence, "east", Status::kSuccess}}});
+
+  EXPECT_EQ(log->get(pieces[0].event_id).value().per_target.at(0).outcome, Status::kSuccess);
+  EXPECT_EQ(number("SELECT count(*) AS value FROM outcomes"), 1);
 }
 
 TEST_F(StoredEvents, DiscardedOnesAreFoundByStatusNameAndTimeAndCountedOnce) {

@@ -157,6 +157,8 @@ void add_outcomes(Sql& sql, const std::string& source, const std::vector<Outcome
         ) AS waited ON true
         WHERE NOT )" +
                 has_purpose(is_unrecorded) + R"(
+          -- Release 0.1.0 recorded the pieces of checks too.
+          OR (SELECT true FROM events WHERE sequence = given.sequence)
         ON CONFLICT DO NOTHING RETURNING target, status)
       INSERT INTO outcome_counts (source, target, status, total)
       SELECT $1::text, target, status, count(*) FROM recorded GROUP BY 2, 3 ORDER BY 2, 3
