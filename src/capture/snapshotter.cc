@@ -11,6 +11,8 @@ using namespace std::chrono_literals;
 
 /// Tables read in turns for one target, so that it can write them side by side.
 constexpr size_t kActiveTables = 8;
+/// Those next in line, which take the places of tables that end within the step.
+constexpr size_t kReserves = 24;
 constexpr Duration kReadingTimePerStep = 40ms;
 /// A table takes several calls, each as slow as reading a few partitions.
 constexpr size_t kCostOfTable = 10;
@@ -71,16 +73,20 @@ bool must_wait(const ResyncRequest& request, const TargetWork& target) {
 
 std::vector<Snapshotter::Candidate> Snapshotter::candidates(const CaptureWork& work) {
   std::vector<Candidate> chosen;
+  std::vector<Candidate> reserves;
   std::map<std::int64_t, TableRead> still_active;
   for (const TargetWork& target : work.targets) {
     std::map<Room, size_t> counts;
     for (const ResyncRequest& request : target.requests) {
       size_t& count = counts[room_of(request)];
-      const bool has_place = count < kActiveTables && !must_wait(request, target);
+      const bool is_in_line = count < kActiveTables + kReserves && !must_wait(request, target);
+      const bool has_place = is_in_line && count < kActiveTables;
+      count += is_in_line ? 1 : 0;
       if (has_place) {
-        ++count;
         chosen.push_back({&target, &request});
         active_.try_emplace(request.id, reader_, feed_, request, options_.patience);
+      } else if (is_in_line && room_of(request) == Room::kCatalog) {
+        reserves.push_back({&target, &request, true});
       }
       if (has_place || !request.run.empty()) still_active.insert(active_.extract(request.id));
     }
@@ -90,14 +96,16 @@ std::vector<Snapshotter::Candidate> Snapshotter::candidates(const CaptureWork& w
   std::ranges::stable_sort(chosen, {}, [&](const Candidate& each) {
     return std::pair(each.request->intent.purpose, active_.at(each.request->id).last_turn);
   });
+  chosen.insert(chosen.end(), reserves.begin(), reserves.end());
   return chosen;
 }
 
 bool Snapshotter::read(const CaptureWork& work, std::vector<Draft>& drafts) {
   const Time began = clock_.now();
   std::map<std::string, size_t> added;
+  std::map<std::string, size_t> free_places;
   size_t cost = 0;
-  for (const auto& [target, request] : candidates(work)) {
+  for (const auto& [target, request, is_reserve] : candidates(work)) {
     if (cost >= options_.partitions_per_piece || clock_.now() >= began + kReadingTimePerStep) break;
     const Purpose purpose = request->intent.purpose;
     // Repairs and looks have room of their own, so that a large table never keeps another waiting.
@@ -107,7 +115,11 @@ bool Snapshotter::read(const CaptureWork& work, std::vector<Draft>& drafts) {
     if (target->snapshots_in_flight + added[target->target] >= window) continue;
     if (purpose == Purpose::kScheduledCheck && began < next_scheduled_piece_at_) continue;
 
-    TableRead& active = active_.at(request->id);
+    if (is_reserve && free_places[target->target] == 0) continue;
+    free_places[target->target] -= is_reserve ? 1 : 0;
+
+    TableRead& active =
+        active_.try_emplace(request->id, reader_, feed_, *request, options_.patience).first->second;
     const auto is_slow_here = [&, room = room_of(active.request())](const auto& each) {
       return each.second.is_running() && room_of(each.second.request()) == room;
     };
@@ -124,6 +136,8 @@ bool Snapshotter::read(const CaptureWork& work, std::vector<Draft>& drafts) {
           Duration(1000 * objects / std::max<size_t>(options_.checked_per_second, 1));
     }
     ++added[target->target];
+    if (piece.snapshot()->last && room_of(*request) == Room::kCatalog)
+      ++free_places[target->target];
     Draft& draft = drafts.emplace_back(Draft{*request, {}, std::move(piece)});
     draft.foreseen = feed_.foresee(draft.change);
     for (const ResyncRequest& other : target->requests) {

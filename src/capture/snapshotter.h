@@ -44,6 +44,7 @@ class Snapshotter {
   struct Candidate {
     const TargetWork* target;
     const ResyncRequest* request;
+    bool is_reserve = false;
   };
 
   std::vector<Candidate> candidates(const CaptureWork& work);

@@ -183,6 +183,8 @@ class ReplayStore : public PendingList {
   virtual RouteMode mode() = 0;
   /// Grows when capture has read the source to its end for a `wait`.
   virtual std::int64_t probe_answered() = 0;
+  /// Whether the source has events that are still to be captured or routed.
+  virtual bool has_backlog_upstream() = 0;
   /// The first few that are still to be carried out.
   virtual std::vector<ForgetOrder> orders() = 0;
   /// Of those that the route has a record of. Pending events do not count. Any thread.

@@ -9,6 +9,7 @@
 #include "replay/apply/appliers.h"
 #include "replay/apply/task.h"
 #include "replay/files/file_looks.h"
+#include "replay/running_tasks.h"
 #include "replay/state_log.h"
 
 namespace hms_sync {
@@ -26,13 +27,10 @@ constexpr Duration kLookAroundEvery = 1s;
 constexpr Duration kStragglersLandWithin = 30s;
 /// After a quiet table's write, since more are likely to follow.
 constexpr Duration kBulkYieldsFor = 1s;
-
-struct Running {
-  Assignment assignment;
-  Task task;
-  std::exception_ptr failure;
-  std::atomic<bool> finished = false;
-};
+/// While a backlog is still arriving, a busy table waits this long at most for a full batch.
+constexpr Duration kLingerFor = 500ms;
+/// So many events in one step may be the front of a backlog.
+constexpr size_t kEventsOfBacklog = 50;
 
 /// Ends a task without a call to the target.
 void pass_over(Running& running, Status status, const std::string& why) {
@@ -44,11 +42,6 @@ void pass_over(Running& running, Status status, const std::string& why) {
   running.finished = true;
 }
 
-template <class Item>
-void move_onto(std::vector<Item>& all, std::vector<Item>& more) {
-  all.insert(all.end(), std::make_move_iterator(more.begin()), std::make_move_iterator(more.end()));
-}
-
 void add_written_by(const Entry& entry, std::set<TableName>& subjects) {
   if (entry.scope == Scope::kDatabases || only_compares(entry.intent.purpose)) return;
   for (TableName& lane : lanes_of(entry)) subjects.insert(std::move(lane));
@@ -56,24 +49,6 @@ void add_written_by(const Entry& entry, std::set<TableName>& subjects) {
 
 void add_written_by(const Assignment& assignment, std::set<TableName>& subjects) {
   if (!assignment.events.empty()) add_written_by(assignment.events.front().entry, subjects);
-}
-
-void combine(ReplayCommit& all, ReplayCommit more) {
-  move_onto(all.outcomes, more.outcomes);
-  move_onto(all.doubts, more.doubts);
-  move_onto(all.held_drops, more.held_drops);
-  move_onto(all.requests, more.requests);
-  move_onto(all.reexamined, more.reexamined);
-  move_onto(all.findings, more.findings);
-  all.copies.merge(more.copies);
-  move_onto(all.no_longer_kept, more.no_longer_kept);
-  move_onto(all.rechecked, more.rechecked);
-  all.retried.merge(more.retried);
-  all.dependencies.merge(more.dependencies);
-  all.rebuilt.merge(more.rebuilt);
-  all.orders_done.merge(more.orders_done);
-  all.resolved.merge(more.resolved);
-  for (const auto& [job, progress] : more.progress) all.progress[job].add(progress);
 }
 
 class Replayer final : public ReplayingStage {
@@ -110,10 +85,7 @@ class Replayer final : public ReplayingStage {
     commit_finished();
     if (clock_.now() >= looked_around_at_ + kLookAroundEvery) look_around();
     const bool has_room = scheduler_.bytes() < options_.read_ahead_bytes;
-    if (has_room) {
-      for (PendingEvent& received : inbox_.receive(kReceivedBytesPerStep))
-        scheduler_.add(std::move(received));
-    }
+    has_room ? receive() : linger_if(false);
     if (clock_.now() >= bulk_yields_until_) gate_.set_limit(BulkGate::kNoLimit);
     const bool ended_some = start_tasks();
     ping_if_due();
@@ -124,6 +96,12 @@ class Replayer final : public ReplayingStage {
   bool is_idle() const override {
     return is_healthy_ && running_.empty() && scheduler_.empty() && memories_.empty() &&
            discards_sightings_ == was_promoted_;
+  }
+
+  std::optional<Duration> next_step_within() const override {
+    if (running_.has_finished_any()) return RunningTasks::kCommitSharedWithin;
+    if (!lingers_until_ || scheduler_.empty()) return std::nullopt;
+    return std::max(*lingers_until_ - clock_.now(), Duration(1));
   }
 
   void keep_watch() override {
@@ -174,6 +152,23 @@ class Replayer final : public ReplayingStage {
     guard_.emplace(options_.drop_limits, state.state, clock_);
   }
 
+  void receive() {
+    std::vector<PendingEvent> events = inbox_.receive(kReceivedBytesPerStep);
+    const bool may_be_backlog = lingers_until_ || events.size() >= kEventsOfBacklog;
+    linger_if(may_be_backlog && (inbox_.has_more() || store_.has_backlog_upstream()));
+    for (PendingEvent& received : events) scheduler_.add(std::move(received));
+  }
+
+  void linger_if(bool more_is_coming) {
+    if (!more_is_coming) {
+      lingers_until_.reset();
+      scheduler_.hold_none();
+    } else if (!lingers_until_ || clock_.now() >= *lingers_until_) {
+      lingers_until_ = clock_.now() + kLingerFor;
+      scheduler_.hold_only_newcomers();
+    }
+  }
+
   void look_around() {
     looked_around_at_ = clock_.now();
     const RouteMode mode = store_.mode();
@@ -207,11 +202,11 @@ class Replayer final : public ReplayingStage {
 
   void start_orders() {
     for (const ForgetOrder& order : store_.orders()) {
-      if (running_.size() + 1 >= std::max<size_t>(workers_.size(), 2)) return;
+      if (running_.busy_workers() + 1 >= std::max<size_t>(workers_.size(), 2)) return;
       std::optional<Assignment> lane = scheduler_.reserve(order.table);
       if (!lane) continue;
       Task task = task_for(*lane);
-      start(running_.emplace_back(std::move(*lane), std::move(task)),
+      start(running_.add(std::move(*lane), std::move(task), clock_.now()),
             [order](Running& running) { forget(running.task, order); });
     }
   }
@@ -248,16 +243,16 @@ class Replayer final : public ReplayingStage {
 
   /// Returns whether some have ended already.
   bool start_tasks() {
-    if (scheduler_.empty() || running_.size() == workers_.size()) return false;
+    if (scheduler_.empty() || running_.busy_workers() == workers_.size()) return false;
     const RouteMode mode = store_.mode();
     if (mode == RouteMode::kPaused) return false;
     const std::string why_given_up =
         mode == RouteMode::kActive && options_.before_writing ? options_.before_writing() : "";
     // One worker is kept from bulk work, so that a quiet table never waits for it.
     const size_t bulk_limit = std::max<size_t>(workers_.size() - 1, 1);
-    size_t spare = bulk_limit;
-    for (const Running& each : running_) spare -= each.assignment.bulk ? each.task.width : 0;
-    std::vector<Assignment> taken = scheduler_.take(workers_.size() - running_.size(), spare);
+    size_t spare = bulk_limit - running_.workers_on_bulk();
+    std::vector<Assignment> taken =
+        scheduler_.take(workers_.size() - running_.busy_workers(), spare);
     spare -= static_cast<size_t>(std::ranges::count(taken, true, &Assignment::bulk));
     // A worker of its own is not enough for a quiet table, if bulk work saturates the target.
     if (!std::ranges::all_of(taken, &Assignment::bulk)) {
@@ -273,7 +268,7 @@ class Replayer final : public ReplayingStage {
         spare -= task.width - 1;
         task.gate = &gate_;
       }
-      Running& running = running_.emplace_back(std::move(assignment), std::move(task));
+      Running& running = running_.add(std::move(assignment), std::move(task), clock_.now());
       const Entry& first = running.assignment.events.front().entry;
       // Not a scheduled check, which would go on to repair what it finds.
       const bool only_reads =
@@ -342,13 +337,8 @@ class Replayer final : public ReplayingStage {
 
   /// Commits what the finished tasks did. If one of them failed, throws what it met.
   void commit_finished() {
-    const auto has_failed = [](const Running& each) { return each.finished && each.failure; };
-    if (std::ranges::any_of(running_, has_failed)) drain();
-    std::list<Running> finished;
-    for (auto each = running_.begin(); each != running_.end();) {
-      const auto current = each++;
-      if (current->finished) finished.splice(finished.end(), running_, current);
-    }
+    if (running_.has_failure()) drain();
+    std::list<Running> finished = running_.take_finished(clock_.now());
     ReplayCommit commit;
     // After the tasks are collected, so that a look ends with all that it has relied on.
     const bool has_news = report_watch(commit);
@@ -424,7 +414,7 @@ class Replayer final : public ReplayingStage {
   /// The new holder has gone on meanwhile, so what this one wrote may have undone its work.
   void repair_after_lost_lease(std::list<Running>& finished) {
     drain();
-    finished.splice(finished.end(), running_);
+    finished.splice(finished.end(), running_.take_all());
     std::set<TableName> subjects;
     for (const Running& each : finished) add_written_by(each.assignment, subjects);
     store_.request(
@@ -476,7 +466,8 @@ class Replayer final : public ReplayingStage {
   /// Until when a write for each subject may still land.
   std::map<TableName, Time> stragglers_;
   Time bulk_yields_until_{};
-  std::list<Running> running_;
+  std::optional<Time> lingers_until_;
+  RunningTasks running_;
   bool has_unrecorded_writes_ = false;
   Time target_answered_at_{};
 };

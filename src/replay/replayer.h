@@ -9,6 +9,8 @@ class ReplayingStage : public Stage {
  public:
   /// No event that it has received is unfinished, and no resync is half done.
   virtual bool is_idle() const = 0;
+  /// If it has put something off.
+  virtual std::optional<Duration> next_step_within() const = 0;
   /// In place of a step, while it is idle and the store has nothing new for it. Follows the target
   /// and the waits for files, and calls the store only if they have news.
   virtual void keep_watch() = 0;

@@ -95,6 +95,7 @@ class CaptureStage final : public UnitWork {
   }
 
   bool step() override {
+    stepped_at_ = std::chrono::steady_clock::now();
     if (!log_) memory_.read_rules_if_due();
     if (facts_timer_.is_due()) {
       log_ ? store_.record_feed(metastore_.log_retention(), std::nullopt)
@@ -113,7 +114,12 @@ class CaptureStage final : public UnitWork {
   }
 
   Duration idle_pause() const override {
-    if (store_.has_purpose()) return poll_interval_;
+    if (store_.has_purpose()) {
+      // The step's own time counts, or a change would wait for that too. A slow source gets a rest.
+      const auto took =
+          std::chrono::floor<Duration>(std::chrono::steady_clock::now() - stepped_at_);
+      return poll_interval_ - std::min(took, poll_interval_ / 2);
+    }
     return lull_.has_begun() ? Lull::kLookEvery : UnitWork::idle_pause();
   }
 
@@ -126,6 +132,7 @@ class CaptureStage final : public UnitWork {
   /// Null for a source that is polled.
   const std::unique_ptr<ChangeFeed> log_;
   const std::unique_ptr<Stage> capture_;
+  std::chrono::steady_clock::time_point stepped_at_;
   Timer facts_timer_{std::chrono::seconds(log_ ? 600 : 5)};
   Lull lull_;
 };
@@ -246,6 +253,9 @@ class ReplayStage final : public UnitWork {
   }
 
   void notified() override { lull_.interrupt(); }
+  Duration idle_pause() const override {
+    return replayer_->next_step_within().value_or(UnitWork::idle_pause());
+  }
   bool is_idle() const override { return replayer_->is_idle(); }
 
  private:

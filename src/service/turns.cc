@@ -6,6 +6,8 @@ namespace {
 /// Pauses this long get up to a tenth more. Loops that were rung together then drift apart, and
 /// need fewer threads.
 constexpr Duration kShortestLoosePause = std::chrono::seconds(1);
+/// Loose pauses end on a beat, since waking an idle core costs more than an idle turn.
+using Beats = std::chrono::duration<std::int64_t, std::deci>;
 
 }  // namespace
 
@@ -37,9 +39,12 @@ void Turns::start(Loop& loop) {
 }
 
 void Turns::set_alarm(Loop& loop, Duration pause) {
-  if (pause >= kShortestLoosePause)
-    pause += Duration(std::uniform_int_distribution<Duration::rep>(0, pause.count() / 10)(random_));
-  loop.alarm_ = alarms_.emplace(Steady::now() + pause, &loop);
+  Steady::time_point due = Steady::now() + pause;
+  if (pause >= kShortestLoosePause) {
+    due += Duration(std::uniform_int_distribution<Duration::rep>(0, pause.count() / 10)(random_));
+    due = std::chrono::ceil<Beats>(due);
+  }
+  loop.alarm_ = alarms_.emplace(due, &loop);
   if (loop.alarm_ == alarms_.begin()) has_earlier_alarm_.notify_one();
 }
 

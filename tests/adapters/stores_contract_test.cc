@@ -53,6 +53,18 @@ TYPED_TEST(StoreContract, EntriesPassFromStageToStageUnchangedAndOnce) {
   EXPECT_THAT(tables_of(this->replay->pending(0, 10)), ElementsAre("orders"));
 }
 
+TYPED_TEST(StoreContract, ABacklogIsWhatIsUnreadOrUnroutedButNoSnapshot) {
+  this->capture->commit({.events = {{snapshot_for("a")}}});
+  EXPECT_FALSE(this->replay->has_backlog_upstream());
+  this->capture->commit({.unread = 1});
+  EXPECT_TRUE(this->replay->has_backlog_upstream());
+  this->capture->commit({.events = {{entry_for("b")}}});
+  EXPECT_TRUE(this->replay->has_backlog_upstream());
+  const Entry event = this->route->pending(0, 2).at(1);
+  this->route->commit({.done = {event.sequence}, .queued = {{"east", {event}}}});
+  EXPECT_FALSE(this->replay->has_backlog_upstream());
+}
+
 TYPED_TEST(StoreContract, AFormerHolderCommitsNothing) {
   const auto capture = this->stores.lease_capture("west");
   const auto route = this->stores.lease_route("west");

@@ -142,8 +142,15 @@ def _per_event_models(backlog):
     return {"one": partial(backlog.per_event, 1), "twenty": partial(backlog.per_event, 20)}
 
 
+def _warmed_up(bench, data, work):
+    """The sweep has the target's JVM compile the ceiling's calls. An untimed turn does ours."""
+    backlog = Backlog(bench, data, work, services=bench.rounds + 1).build_up()
+    backlog.ours()
+    return backlog
+
+
 def adds(bench):
-    backlog = Backlog(bench, usual_data(bench), "add").build_up()
+    backlog = _warmed_up(bench, usual_data(bench), "add")
     models = _per_event_models(backlog)
     # As many tables as the sweep tries connections. A smaller catalog only favours the ceiling.
     ceiling = backlog.ceiling(tables=backlog.data.table_names[: max(_SWEPT_CONNECTIONS)])
@@ -162,7 +169,7 @@ def far(bench):
 
 
 def _against_ceiling(bench, data, work):
-    backlog = Backlog(bench, data, work).build_up()
+    backlog = _warmed_up(bench, data, work)
     _compete(bench, ours=backlog.ours, ceiling=backlog.ceiling())("ceiling", at_least=0.85)
 
 

@@ -396,6 +396,10 @@ class WatchedReplayStore final : public WatchedListStore<ReplayStore, ReplayComm
   RouteMode mode() override {
     return line_.read("mode", [&] { return real_->mode(); });
   }
+  bool has_backlog_upstream() override {
+    return line_.read("has_backlog_upstream", [&] { return real_->has_backlog_upstream(); });
+  }
+
   std::int64_t probe_answered() override {
     return line_.read("probe_answered", [&] { return real_->probe_answered(); });
   }

@@ -148,6 +148,7 @@ void Journal::retry_listing_later(const Snapshot& listing, const std::string& re
   request.scope = listing.scope;
   request.subject = listing.subject;
   request.intent = listing.intent;
+  request.partitions = listing.asked;
 }
 
 void Journal::hold_drop(const TableName& subject, DropKind kind, std::vector<std::string> names,

@@ -36,7 +36,7 @@ std::vector<TableName> lanes_of(const Entry& entry) {
 
 void Scheduler::add(PendingEvent received) {
   const Entry& entry = received.entry;
-  const Sequence sequence = entry.sequence;
+  const Sequence sequence = last_added_ = entry.sequence;
   for (const TableName& name : lanes_of(entry)) {
     // A new lane joins at the back, or a first copy's many would starve a busy table.
     lanes_.try_emplace(name, Lane{.last_turn = turn_}).first->second.waiting.push_back(sequence);
@@ -173,7 +173,10 @@ std::pair<size_t, bool> Scheduler::batch_from(const Entry& first) const {
     bytes += next.payload.size();
     may_wait = may_wait && is_gathered(next.entry);
   }
-  if (may_wait && length == lane.waiting.size()) length = gathering_->ripe(name, length);
+  const bool may_grow = length == lane.waiting.size();
+  const bool is_held = held_after_ && first.sequence > *held_after_;
+  if (is_held && may_grow && length >= kBulkFromEvents && length < max_events_) return {0, true};
+  if (may_wait && may_grow) length = gathering_->ripe(name, length);
   return {length, length >= kBulkFromEvents || bytes >= kBulkFromBytes};
 }
 

@@ -41,6 +41,10 @@ class Scheduler {
   /// It must outlive this.
   void gather(Gathering& gathering) { gathering_ = &gathering; }
 
+  /// Bulk work that is added from now on waits for a full batch, or until either is called again.
+  void hold_only_newcomers() { held_after_ = last_added_; }
+  void hold_none() { held_after_.reset(); }
+
   /// In order of sequence.
   void add(PendingEvent received);
 
@@ -83,6 +87,8 @@ class Scheduler {
 
   size_t max_events_;
   Gathering* gathering_ = nullptr;
+  Sequence last_added_ = 0;
+  std::optional<Sequence> held_after_;
   std::map<Sequence, PackedEvent> waiting_;
   std::map<Sequence, Offset> unfinished_;
   std::map<TableName, Lane> lanes_;

@@ -113,6 +113,14 @@ class MemoryStore::ReplayUnit final : public Unit<ReplayStore, ReplayCommit, Rou
     return store_.locked()->sources[key_.source].probe_answered;
   }
 
+  bool has_backlog_upstream() override {
+    const auto state = store_.locked();
+    const SourceRows& source = state->sources[key_.source];
+    return source.unread > 0 || std::ranges::any_of(source.pending, [](const auto& each) {
+             return each.second.type != StatementType::kSnapshot;
+           });
+  }
+
   std::vector<ForgetOrder> orders() override {
     const auto state = store_.locked();
     std::vector<ForgetOrder> all;

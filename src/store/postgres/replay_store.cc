@@ -101,6 +101,14 @@ std::int64_t PostgresReplayStore::probe_answered() {
   return rows.empty() ? 0 : rows.front().integer("probe_answered");
 }
 
+bool PostgresReplayStore::has_backlog_upstream() {
+  return !query_by_index(database_, R"(
+      SELECT FROM sources WHERE source = $1 AND (unread > 0 OR (
+        SELECT sum(total) > 0 FROM tallies WHERE (source, target, kind) = ($1, '', 'events'))))",
+                         source_)
+              .empty();
+}
+
 std::map<std::string, DropDecision> PostgresReplayStore::decisions(
     const TableName& subject, DropKind kind, const std::vector<std::string>& names) {
   std::map<std::string, DropDecision> decided;

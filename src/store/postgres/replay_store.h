@@ -22,6 +22,7 @@ class PostgresReplayStore : public ReplayStore {
   void load_file_waits(const TakeFileWait& take) override;
   RouteMode mode() override;
   std::int64_t probe_answered() override;
+  bool has_backlog_upstream() override;
   std::vector<ForgetOrder> orders() override;
   std::vector<Standing> standings(const std::vector<TableName>& subjects) override;
   bool has_copies(const std::string& database) override;

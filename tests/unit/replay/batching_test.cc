@@ -1,0 +1,95 @@
+// How the stages save calls and commits while there is much to do.
+
+#include "replay/running_tasks.h"
+#include "unit/replay/replay_fixture.h"
+
+namespace hms_sync {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::IsEmpty;
+using testing::SizeIs;
+
+/// Replay has 60 adds of `big` and one of `a`, and one more of `big` is still to be routed.
+struct ArrivingBacklog : ReplayTest {
+  ArrivingBacklog() {
+    for (const std::string& day : days(60)) add_partitions(kBig, {day});
+    add_partitions(kA, {"1"});
+    capture();
+    route();
+    add_partitions(kBig, {"61"});
+    capture();
+    replay();
+  }
+};
+
+TEST_F(ArrivingBacklog, OnlyTheBusyTableWaitsAndIsThenWrittenInOneCall) {
+  EXPECT_THAT(partitions_on_target(kA), SizeIs(1));
+  EXPECT_THAT(partitions_on_target(kBig), IsEmpty());
+  take_writes();
+  route();
+  replay();
+  EXPECT_THAT(partitions_on_target(kBig), SizeIs(61));
+  EXPECT_EQ(take_writes()["add_partitions"], 1);
+}
+
+TEST_F(ArrivingBacklog, ItWaitsHalfASecondForWhatNeverComes) {
+  clock.advance(499ms);
+  replay();
+  EXPECT_THAT(partitions_on_target(kBig), IsEmpty());
+  clock.advance(1ms);
+  replay();
+  EXPECT_THAT(partitions_on_target(kBig), SizeIs(60));
+}
+
+TEST_F(ReplayTest, CaptureReadsMoreSmallTablesInAStepThanItKeepsUnderWay) {
+  for (const std::string& number : days(20)) create({"shop", "t" + number});
+  settle();
+  std::vector<ResyncRequest> requests;
+  for (const std::string& number : days(20))
+    requests.push_back({.target = "east", .subject = {"shop", "t" + number}});
+  store.locked()->request("west", requests);
+
+  int commits = 0;
+  before_call = [&](const Call& call) { commits += call.name == "commit" ? 1 : 0; };
+  capture();
+  EXPECT_THAT(source_rows().pending, SizeIs(20));
+  EXPECT_EQ(commits, 1);
+}
+
+/// A bulk task has finished, and another is running.
+struct SharedCommit : ReplayTest {
+  Running& add_bulk() {
+    return tasks.add({.bulk = true},
+                     {replay_options, kA, Target(east, nullptr), *own_store, guard,
+                      Journal("east", clock.now(), {})},
+                     clock.now());
+  }
+
+  SharedCommit() { first.finished = true; }
+
+  std::unique_ptr<ReplayStore> own_store = store.lease_replay(kRoute);
+  DropGuard guard{{}, "", clock};
+  RunningTasks tasks;
+  Running& first = add_bulk();
+  Running& second = add_bulk();
+};
+
+TEST_F(SharedCommit, ItFreesItsWorkerAndWaitsForTheOther) {
+  EXPECT_EQ(tasks.busy_workers(), 1);
+  EXPECT_THAT(tasks.take_finished(clock.now()), IsEmpty());
+  second.finished = true;
+  EXPECT_THAT(tasks.take_finished(clock.now()), SizeIs(2));
+}
+
+TEST_F(SharedCommit, ItDoesNotWaitLong) {
+  EXPECT_THAT(tasks.take_finished(clock.now() + RunningTasks::kCommitSharedWithin), SizeIs(1));
+}
+
+TEST_F(SharedCommit, AQuietTableDoesNotWait) {
+  first.assignment.bulk = false;
+  EXPECT_THAT(tasks.take_finished(clock.now()), SizeIs(1));
+}
+
+}  // namespace
+}  // namespace hms_sync
