@@ -25,15 +25,6 @@ std::string argument_key(std::string_view name) {
   return key;
 }
 
-template <class Parse>
-auto parse_argument(const std::string& name, const std::string& text, Parse parse) {
-  try {
-    return parse(text);
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}: {}", name, error.what()));
-  }
-}
-
 }  // namespace
 
 Json parse_object(const std::string& text) {
@@ -108,7 +99,7 @@ std::optional<std::int64_t> Arguments::number(const std::string& name, std::int6
 
 std::optional<Time> Arguments::time(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  return parse_argument(name, text(name), parse_time);
+  return under_key(name, [&] { return parse_time(text(name)); });
 }
 
 std::optional<Duration> Arguments::duration(const std::string& name) const {
@@ -118,7 +109,7 @@ std::optional<Duration> Arguments::duration(const std::string& name) const {
   double seconds = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), seconds);
   if (error != std::errc() || end != digits.end()) {
-    return parse_argument(name, typed, parse_duration);
+    return under_key(name, [&] { return parse_duration(typed); });
   }
   const bool in_range = seconds >= 0 && seconds < 1e9;
   if (!in_range) throw BadInput(name + " must be a number of seconds, such as 30");
@@ -127,7 +118,7 @@ std::optional<Duration> Arguments::duration(const std::string& name) const {
 
 std::optional<TablePattern> Arguments::pattern(const std::string& name) const {
   if (!has(name)) return std::nullopt;
-  return parse_argument(name, text(name) == "*" ? "*.*" : text(name), parse_pattern);
+  return under_key(name, [&] { return parse_pattern(text(name) == "*" ? "*.*" : text(name)); });
 }
 
 Paging Arguments::paging() const {

@@ -9,6 +9,7 @@
 #include <regex>
 
 #include "aws/endpoints.h"
+#include "base/environment.h"
 #include "base/errors.h"
 #include "base/small_file.h"
 #include "base/text.h"

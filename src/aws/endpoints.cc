@@ -6,16 +6,12 @@
 #include <cstdlib>
 #include <pugixml.hpp>
 
+#include "base/environment.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "base/uri.h"
 
 namespace hms_sync {
-
-std::string variable(const char* name) {
-  const char* value = secure_getenv(name);
-  return value == nullptr ? "" : value;
-}
 
 std::string named_region(const AwsSettings& settings) {
   for (const std::string& region :

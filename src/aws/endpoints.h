@@ -4,9 +4,6 @@
 
 namespace hms_sync {
 
-/// An environment variable, or "".
-std::string variable(const char* name);
-
 /// By the settings or the environment, or "".
 std::string named_region(const AwsSettings& settings);
 

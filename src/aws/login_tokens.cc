@@ -17,21 +17,17 @@ constexpr std::chrono::seconds kTokenLife{900};
 
 using Digest = std::array<unsigned char, SHA256_DIGEST_LENGTH>;
 
-const unsigned char* bytes_of(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
 std::string in_hex(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
 
 std::string sha256(std::string_view text) {
   Digest digest{};
-  SHA256(bytes_of(text), text.size(), digest.data());
+  SHA256(unsigned_data(text), text.size(), digest.data());
   return in_hex(digest);
 }
 
 Digest hmac(const auto& key, std::string_view text) {
   Digest digest{};
-  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), bytes_of(text), text.size(),
+  HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), unsigned_data(text), text.size(),
        digest.data(), nullptr);
   return digest;
 }

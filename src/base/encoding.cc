@@ -12,13 +12,6 @@
 #include "base/errors.h"
 
 namespace hms_sync {
-namespace {
-
-const unsigned char* unsigned_data(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-}  // namespace
 
 std::string to_base64(std::string_view bytes) {
   std::string text((bytes.size() + 2) / 3 * 4, '\0');

@@ -5,6 +5,11 @@
 
 namespace hms_sync {
 
+/// For C libraries.
+inline const unsigned char* unsigned_data(std::string_view text) {
+  return reinterpret_cast<const unsigned char*>(text.data());
+}
+
 std::string to_base64(std::string_view bytes);
 
 /// For URLs: with `-` and `_`, and no padding.

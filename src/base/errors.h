@@ -35,6 +35,16 @@ class BadInput : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Puts the key in front of whatever is wrong beneath it.
+template <class Read>
+auto under_key(std::string_view key, Read read) {
+  try {
+    return read();
+  } catch (const BadInput& error) {
+    throw BadInput(std::string(key) + ": " + error.what());
+  }
+}
+
 /// The present state does not allow the action.
 class Conflict : public std::runtime_error {
  public:

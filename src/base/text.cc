@@ -35,4 +35,8 @@ std::string shortened(std::string_view text, size_t bytes) {
   return std::string(utf8_prefix(text, bytes)) + (text.size() > bytes ? "..." : "");
 }
 
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 }  // namespace hms_sync

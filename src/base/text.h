@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,5 +17,8 @@ std::string_view utf8_prefix(std::string_view text, size_t bytes);
 
 /// The text, cut to about `bytes` and ending in "..." if it was longer.
 std::string shortened(std::string_view text, size_t bytes);
+
+/// Such as "1 file" or "2 files".
+std::string counted(std::int64_t count, std::string_view noun);
 
 }  // namespace hms_sync

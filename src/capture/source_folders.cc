@@ -7,7 +7,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Duration kLongestListing = 30s;
 constexpr Duration kShortestMoment = 250ms;
 constexpr Duration kLongestMoment = 2s;
 constexpr size_t kMostFilesInEvent = 5000;
@@ -43,7 +42,7 @@ void read_folders(Change& piece, const CaptureOptions& options, const Clock& clo
   const auto places = places_in(piece);
   std::set<FolderPlace> wanted;
   for (const auto& [name, place] : places) wanted.insert(place);
-  const Folders folders = list_all(wanted, kLongestListing, options, clock);
+  const Folders folders = list_all(wanted, kLongestDataListing, options, clock);
   size_t files = 0;
   for (const auto& [name, place] : places) {
     const auto found = folders.find(place);

@@ -7,10 +7,6 @@
 namespace hms_sync {
 namespace {
 
-std::string spark_provider(const hive::Table& table) {
-  return lower(parameter(table.parameters, "spark.sql.sources.provider"));
-}
-
 /// Spark finds the partitions of such a table in storage, and not in the metastore.
 bool is_discovered_by_spark(const hive::Table& table) {
   const std::string provider = spark_provider(table);

@@ -9,6 +9,8 @@
 // The files of a table or partition, as far as its readers see them.
 namespace hms_sync {
 
+inline constexpr Duration kLongestDataListing = std::chrono::seconds(30);
+
 struct File {
   /// Within its folder; "" if the location is itself the file.
   std::string path;

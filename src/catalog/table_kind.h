@@ -23,9 +23,13 @@ inline bool has_pointer(const hive::Table& table) { return !iceberg_pointer(tabl
 /// With the value "catalog", Spark takes a table's partitions from the metastore.
 inline const std::string kPartitionProvider = "spark.sql.partitionProvider";
 
+inline std::string spark_provider(const hive::Table& table) {
+  return lower(parameter(table.parameters, "spark.sql.sources.provider"));
+}
+
 inline bool is_hudi(const hive::Table& table) {
   return table.sd.inputFormat.starts_with("org.apache.hudi.") ||
-         lower(parameter(table.parameters, "spark.sql.sources.provider")).ends_with("hudi");
+         spark_provider(table).ends_with("hudi");
 }
 
 /// Its data lies outside the file system, as in Kudu, HBase, Kafka or a JDBC database.

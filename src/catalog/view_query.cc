@@ -13,9 +13,6 @@
 namespace hms_sync {
 namespace {
 
-/// Spark expands no names, and keeps the database that was in use. The later key counts.
-constexpr std::array kDatabaseKeys{"view.default.database", "view.catalogAndNamespace.part.1"};
-
 bool is_name_character(char c) {
   const auto byte = static_cast<unsigned char>(c);
   return std::isalnum(byte) != 0 || c == '_' || c == '$' || byte >= 0x80;

@@ -2,12 +2,17 @@
 
 #include <hive/model_types.h>
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 // The SQL of a view, as Hive, Spark and Trino each store it.
 namespace hms_sync {
+
+/// Spark expands no names, and keeps the database that was in use. The later key counts.
+inline constexpr std::array kDatabaseKeys{"view.default.database",
+                                          "view.catalogAndNamespace.part.1"};
 
 struct Query {
   std::string text;

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "catalog/table_kind.h"
+#include "catalog/view_query.h"
 #include "hiveql/statements.h"
 
 namespace hms_sync::hiveql {
@@ -117,8 +118,7 @@ void define_view(Statements& out, std::string_view verb, const hive::Table& view
   const auto query =
       embedded_sql(view.viewExpandedText.empty() ? view.viewOriginalText : view.viewExpandedText);
   if (!query) return;
-  // Spark leaves names unqualified, and records the database that they are relative to.
-  for (const char* key : {"view.catalogAndNamespace.part.1", "view.default.database"}) {
+  for (const char* key : kDatabaseKeys) {
     const std::string_view database = parameter(view.parameters, key);
     if (!database.empty()) out.push_back("USE " + identifier(database));
   }

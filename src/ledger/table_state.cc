@@ -21,7 +21,8 @@ std::string_view remedy_text(const Standing& standing) {
     case kWaitingForFiles:
       return "Unless the target has been promoted, run the copier, and let it delete what the "
              "source has deleted. Mend any storage that "
-             "cannot be listed. Set files: assume in the rule to go on without the files.";
+             "cannot be listed. Set files: assume in the rule to go on without the files, unless "
+             "it has iceberg: rewrite.";
     case kHeld:
       return "Mend the cause. It is retried by itself, and `hms-sync resync {0}` retries at once.";
     case kConflict:

@@ -26,16 +26,6 @@ constexpr size_t kMaxUriLength = 2'000;
 constexpr size_t kMaxRegionLength = 200;
 constexpr size_t kMaxNameLength = 200;
 
-/// Puts the key in front of whatever is wrong beneath it.
-template <class Read>
-void under_key(std::string_view key, Read read) {
-  try {
-    read();
-  } catch (const BadInput& error) {
-    throw BadInput(fmt::format("{}: {}", key, error.what()));
-  }
-}
-
 void expect_kind(bool holds, const json& value, std::string_view wanted) {
   if (!holds) throw BadInput(fmt::format("must be {}; found {}", wanted, value.type_name()));
 }

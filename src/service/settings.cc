@@ -47,6 +47,14 @@ DatabaseOptions postgres_settings(const SettingsTable& file) {
   return postgres;
 }
 
+void require_plain_name(const SettingsTable& table, const std::string& key,
+                        const std::string& name) {
+  if (name.empty() || name.size() > kLongestName ||
+      lower(name).find_first_not_of(std::string(kIdCharacters) + '.') != std::string::npos) {
+    table.refuse(key, "must be 1 to 64 letters, digits, dots, dashes or underscores");
+  }
+}
+
 KafkaSettings kafka_settings(const SettingsTable& file) {
   const SettingsTable table = file.table(
       "kafka", {"brokers", "topic_prefix", "replication_factor", "timeout", "properties", "aws"});
@@ -54,11 +62,7 @@ KafkaSettings kafka_settings(const SettingsTable& file) {
   KafkaSettings kafka{.brokers = fmt::to_string(fmt::join(table.texts("brokers"), ",")),
                       .properties = table.properties("properties")};
   kafka.topic_prefix = table.text("topic_prefix", kafka.topic_prefix);
-  if (kafka.topic_prefix.empty() || kafka.topic_prefix.size() > kLongestName ||
-      lower(kafka.topic_prefix).find_first_not_of(std::string(kIdCharacters) + '.') !=
-          std::string::npos) {
-    table.refuse("topic_prefix", "must be 1 to 64 letters, digits, dots, dashes or underscores");
-  }
+  require_plain_name(table, "topic_prefix", kafka.topic_prefix);
   kafka.replication_factor =
       static_cast<int>(table.integer("replication_factor", 1, 100, kafka.replication_factor));
   kafka.timeout = table.duration("timeout", 2s, 5min, kafka.timeout);
@@ -83,10 +87,7 @@ std::vector<ApiToken> api_tokens(const SettingsTable& api) {
     table.require("role", R"("read")");
     table.require("secret", R"({file = "PATH"})");
     const std::string name = lower(table.text("name"));
-    if (name.empty() || name.size() > kLongestName ||
-        name.find_first_not_of(std::string(kIdCharacters) + '.') != std::string::npos) {
-      table.refuse("name", "must be 1 to 64 letters, digits, dots, dashes or underscores");
-    }
+    require_plain_name(table, "name", name);
     if (std::ranges::count(tokens, name, &ApiToken::name) > 0)
       table.refuse("name", fmt::format("\"{}\" is used twice", name));
     tokens.push_back(

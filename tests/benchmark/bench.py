@@ -4,7 +4,6 @@ import json
 import math
 import os
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -18,7 +17,7 @@ import psycopg2
 from support import CHECKOUT, leases
 from support.hive import Hive
 from support.service import Services
-from support.stack import Stack
+from support.stack import Stack, listens
 from support.waiting import eventually
 
 from .metastores import DATABASE, QUIET, Metastore, days, table_names
@@ -151,7 +150,7 @@ class Bench(ExitStack):
         with leases.free_port() as port:
             server = subprocess.Popen([self.directory / "instant_metastore", str(port)])
             try:
-                eventually(lambda: _is_listening(port), interval=0.01)
+                eventually(lambda: listens(f"//127.0.0.1:{port}"), interval=0.01)
                 yield Hive(f"thrift://127.0.0.1:{port}")
             finally:
                 server.kill()
@@ -192,8 +191,3 @@ def await_count(service, count, query=_APPLIED, pause=_LOOK_EVERY, deadline=math
             assert time.monotonic() < moved_at + _STALLED_AFTER, f"stalled at {now} of {count}"
             time.sleep(pause)
     return True
-
-
-def _is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "aws/endpoints.h"
+#include "base/environment.h"
 #include "base/text.h"
 #include "connectors/hive/metastore.h"
 #include "connectors/hive/wire/endpoint.h"
@@ -102,13 +103,6 @@ void Contract::TearDown() {
   }
   target_->drop_database(database_);
   std::filesystem::remove_all(directory_);
-}
-
-hive::FieldSchema column(const std::string& name, const std::string& type) {
-  hive::FieldSchema field;
-  field.__set_name(name);
-  field.__set_type(type);
-  return field;
 }
 
 hive::Table Contract::new_table(const std::string& name,

@@ -4,6 +4,7 @@
 
 #include "base/errors.h"
 #include "connectors/hive/log/notification_log.h"
+#include "support/sample_objects.h"
 
 namespace hms_sync {
 
@@ -56,6 +57,6 @@ class HiveContract : public Contract {};
 /// What only Glue does.
 class GlueContract : public Contract {};
 
-hive::FieldSchema column(const std::string& name, const std::string& type);
+using sample::column;
 
 }  // namespace hms_sync

@@ -17,10 +17,6 @@ namespace {
 
 constexpr auto kRedrawEvery = std::chrono::milliseconds(100);
 
-std::string counted(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 /// How many partitions, functions or tables wait for `--approve-drops`.
 size_t held_names(const RouteRows& rows, const TableName& subject) {
   size_t count = 0;

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/errors.h"
 #include "base/small_file.h"
 #include "base/text.h"
@@ -20,25 +21,20 @@ constexpr std::int64_t kLargestPage = 1000;
 constexpr size_t kLongestReason = 1000;
 constexpr size_t kLongestCommand = 900;
 
-std::string from_environment(const char* variable) {
-  const char* value = secure_getenv(variable);
-  return value == nullptr ? "" : value;
-}
-
 std::string given_or(const std::string& given, const std::string& fallback) {
   return std::string(without_padding(given.empty() ? fallback : given));
 }
 
 std::string api_url(const ApiOptions& options) {
-  std::string url = given_or(given_or(options.url, from_environment("HMS_SYNC_API_URL")),
-                             "http://127.0.0.1:8080");
+  std::string url =
+      given_or(given_or(options.url, variable("HMS_SYNC_API_URL")), "http://127.0.0.1:8080");
   if (url.find("://") == std::string::npos) url.insert(0, "http://");
   return without_trailing_slashes(url);
 }
 
 std::string api_token(const ApiOptions& options) {
   std::string token(without_padding(options.token_file.empty()
-                                        ? from_environment("HMS_SYNC_API_TOKEN")
+                                        ? variable("HMS_SYNC_API_TOKEN")
                                         : small_file_content(options.token_file)));
   if (printable(token) != token) throw BadInput("the token must be one line of text");
   return token;
@@ -105,11 +101,11 @@ RestClient::RestClient(const ApiOptions& options) : url_(api_url(options)) {
   client_->set_connection_timeout(std::chrono::seconds(10));
   client_->set_read_timeout(std::chrono::seconds(90));  // Longer than the longest wait.
   client_->set_url_encode(false);
-  client_->set_default_headers({{"From", printable(from_environment("USER"))}});
+  client_->set_default_headers({{"From", printable(variable("USER"))}});
   if (const std::string token = api_token(options); !token.empty()) {
     client_->set_bearer_token_auth(token);
   }
-  const std::string ca_file = given_or(options.ca_file, from_environment("HMS_SYNC_API_CA_FILE"));
+  const std::string ca_file = given_or(options.ca_file, variable("HMS_SYNC_API_CA_FILE"));
   if (!ca_file.empty()) client_->set_ca_cert_path(ca_file);
 }
 

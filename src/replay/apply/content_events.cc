@@ -95,7 +95,7 @@ bool ContentEvents::waits_with_table(const Entry& entry, const Event& event) {
   } else {
     FileGate gate;
     gate.add_unlisted("", event);
-    if (gate.compare(task_, FileGate::Occasion::kWrite).empty()) return false;
+    if (gate.compare(task_, GateOccasion::kWrite).empty()) return false;
   }
   task_.journal.record(entry, Status::kHeld, kWaitsForFiles);
   return true;

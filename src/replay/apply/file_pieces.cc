@@ -94,7 +94,7 @@ size_t end_waits(Task& task, const Entry& entry, const Event& piece) {
   FileGate gate;
   gate.add(task, piece);
   gate.keep_only(answered);
-  const std::set<std::string> late = gate.compare(task, FileGate::Occasion::kLook);
+  const std::set<std::string> late = gate.compare(task, GateOccasion::kLook);
   for (const std::string& name : late) arrived.erase(name);
   if (arrived.erase("") > 0) {
     if (piece.change.table->partitionKeys.empty()) {
@@ -140,7 +140,7 @@ void survey_files(Task& task, const Entry& entry, const Event& piece) {
                (task.waits.withholds("") || task.target.table(piece.delivery->name))) {
       FileGate gate;
       gate.add(task, piece);
-      gate.compare(task, FileGate::Occasion::kSurvey);
+      gate.compare(task, GateOccasion::kSurvey);
     }
   } catch (const Refused&) {
     // The look or the check that goes with it names the cause.

@@ -119,7 +119,7 @@ void MergedChanges::write(Task& task, hive::Table& table) && {
   const TargetName name = target_name_of(table);
   Result result;
   try {
-    result.late = files_.compare(task, FileGate::Occasion::kWrite);
+    result.late = files_.compare(task, GateOccasion::kWrite);
     // Partitions first, since a property may say "done up to here".
     write_partitions(task, table, result);
     write_definition(task, table, result);

@@ -15,7 +15,6 @@ constexpr Duration kLongestJob = 24h;
 /// Past this a write leaves the rest to a look, which may take longer.
 constexpr Duration kListingBeforeWrite = 1s;
 constexpr Duration kListingOfFolder = 2ms;
-constexpr Duration kLongestListing = 30s;
 
 std::int32_t hash_of(const FolderPlace& place) {
   return static_cast<std::int32_t>(std::stol(fingerprint(place.uri).substr(0, 7), nullptr, 16));
@@ -80,7 +79,7 @@ void FileGate::keep_only(const std::set<std::string>& names) {
   if (!names.contains("")) commit_.reset();
 }
 
-std::set<std::string> FileGate::compare(Task& task, Occasion occasion) const {
+std::set<std::string> FileGate::compare(Task& task, GateOccasion occasion) const {
   if (commit_)
     return admit_commit(task, *commit_, occasion) ? std::set<std::string>()
                                                   : std::set<std::string>{""};
@@ -91,14 +90,14 @@ std::set<std::string> FileGate::compare(Task& task, Occasion occasion) const {
   std::vector<std::optional<Folder>> folders(places.size());
   if (!places.empty() && task.options.storage != nullptr) {
     const Duration within =
-        occasion == Occasion::kWrite
+        occasion == GateOccasion::kWrite
             ? kListingBeforeWrite + kListingOfFolder * static_cast<int>(places.size())
-            : kLongestListing;
+            : kLongestDataListing;
     folders = task.options.storage->read(places, within, kMostFilesInFolder);
   }
   // Where some were listed, the next look takes the rest. Otherwise it would fare no better.
   const bool is_stuck =
-      occasion == Occasion::kLook &&
+      occasion == GateOccasion::kLook &&
       std::ranges::none_of(folders, [](const auto& each) { return each.has_value(); });
   std::set<std::string> late;
   auto folder = folders.begin();
@@ -111,7 +110,7 @@ std::set<std::string> FileGate::compare(Task& task, Occasion occasion) const {
     } else if (object.needs_files) {
       if (!judge(task, name, object, object.source ? std::move(*folder++) : std::nullopt, occasion))
         late.insert(name);
-    } else if (occasion != Occasion::kSurvey) {
+    } else if (occasion != GateOccasion::kSurvey) {
       task.waits.erase(name);
     }
   }
@@ -119,7 +118,7 @@ std::set<std::string> FileGate::compare(Task& task, Occasion occasion) const {
 }
 
 bool FileGate::judge(Task& task, const std::string& name, const Object& object,
-                     const std::optional<Folder>& target, Occasion occasion) {
+                     const std::optional<Folder>& target, GateOccasion occasion) {
   TableWaits& waits = task.waits;
   const FileWait* earlier = waits.find(name);
   FileWait wait = earlier == nullptr ? waits.new_wait() : *earlier;
@@ -129,7 +128,7 @@ bool FileGate::judge(Task& task, const std::string& name, const Object& object,
   const std::int32_t place = object.place.uri.empty() ? wait.place : hash_of(object.place);
   if (std::exchange(wait.place, place) != place) wait.through = {};
   const auto note_change = [&] {
-    if (earlier != nullptr && occasion != Occasion::kLook && wait.again_from == 0)
+    if (earlier != nullptr && occasion != GateOccasion::kLook && wait.again_from == 0)
       wait.again_from = waits.sequence();
   };
   if (!object.source || !target) {
@@ -147,9 +146,9 @@ bool FileGate::judge(Task& task, const std::string& name, const Object& object,
   if (!verdict.has_arrived) {
     waits.put(name, wait, is_logged ? Look::kSoon : Look::kSpaced);
     waits.describe(name, std::move(verdict.detail));
-  } else if (occasion == Occasion::kSurvey && earlier != nullptr) {
+  } else if (occasion == GateOccasion::kSurvey && earlier != nullptr) {
     waits.put(name, wait, Look::kAtOnce);
-  } else if (wait.again_from == 0 || (occasion == Occasion::kWrite && !verdict.has_grown)) {
+  } else if (wait.again_from == 0 || (occasion == GateOccasion::kWrite && !verdict.has_grown)) {
     waits.erase(name);
   } else {
     waits.put(name,
@@ -164,7 +163,7 @@ bool FileGate::judge(Task& task, const std::string& name, const Object& object,
 std::set<std::string> late_objects(Task& task, const Event& event) {
   FileGate gate;
   gate.add(task, event);
-  return gate.compare(task, FileGate::Occasion::kWrite);
+  return gate.compare(task, GateOccasion::kWrite);
 }
 
 void hold_back(Task& task, const std::set<std::string>& late, PartitionWriter& writer,

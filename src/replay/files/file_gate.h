@@ -10,8 +10,6 @@ namespace hms_sync {
 /// begins are of the kind kWritten, until the caller holds them back.
 class FileGate {
  public:
-  using Occasion = GateOccasion;
-
   /// Each replaces what an earlier event said of the object.
   void add(Task& task, const Event& event);
   /// Of an object that the event changes without saying where it is.
@@ -20,7 +18,7 @@ class FileGate {
   void keep_only(const std::set<std::string>& names);
 
   /// Returns the names of those whose files are not known to be there.
-  std::set<std::string> compare(Task& task, Occasion occasion) const;
+  std::set<std::string> compare(Task& task, GateOccasion occasion) const;
 
  private:
   struct Object {
@@ -35,7 +33,7 @@ class FileGate {
 
   Object& reset(const std::string& name, const Event& event, Time logged_at);
   static bool judge(Task& task, const std::string& name, const Object& object,
-                    const std::optional<Folder>& target, Occasion occasion);
+                    const std::optional<Folder>& target, GateOccasion occasion);
 
   std::map<std::string, Object> objects_;
   /// The last event of an Iceberg table, which then is the only object.

@@ -21,10 +21,6 @@ constexpr size_t kOthersInLook = 100;
 /// Reading a table takes as long as reading so many partitions.
 constexpr size_t kCostOfLook = 10;
 
-std::string so_many(std::int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string what_waits(const std::string& partition, Kind kind, std::int64_t objects) {
   const char* how = kind == Kind::kAbsent   ? "is not yet written"
                     : kind == Kind::kCommit ? "stays at an earlier commit"
@@ -37,11 +33,11 @@ std::string what_waits(const std::string& partition, Kind kind, std::int64_t obj
 std::string shortfall_in_words(const WaitingTable& table) {
   std::vector<std::string> parts;
   if (table.missing_files > 0)
-    parts.push_back(fmt::format("lacks {} of {}", so_many(table.missing_files, "file"),
-                                so_many(table.missing_bytes, "byte")));
+    parts.push_back(fmt::format("lacks {} of {}", counted(table.missing_files, "file"),
+                                counted(table.missing_bytes, "byte")));
   if (table.stale_files > 0)
     parts.push_back(
-        fmt::format("has {} that the source lacks", so_many(table.stale_files, "stale file")));
+        fmt::format("has {} that the source lacks", counted(table.stale_files, "stale file")));
   return parts.empty() ? "" : fmt::format(": the target {}", fmt::join(parts, " and "));
 }
 

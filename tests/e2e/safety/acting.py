@@ -50,17 +50,6 @@ def move_database(hive, db, location):
     hive.alter_database(db, lambda it: setattr(it, "locationUri", location))
 
 
-def moved_to(location):
-    """An `edit` for `Hive.alter_table` and `Hive.alter_partition`."""
-    return lambda it: setattr(it.sd, "location", location)
-
-
-def commit(hive, db, name, pointer):
-    previous = hive.table(db, name).parameters["metadata_location"]
-    pointers = {"metadata_location": pointer, "previous_metadata_location": previous}
-    hive.alter_table(db, name, parameters=pointers)
-
-
 def edit_rule(service, record, entries):
     """Returns the record as it is now."""
     return service.put(f"/v1/configs/{record['id']}", record | {"filteredTables": entries})

@@ -1,7 +1,6 @@
 """What a promotion's plan says, what a rehearsal leaves, and what a failback carries and guards."""
 
 import json
-import time
 
 import pytest
 
@@ -10,7 +9,7 @@ from support.hive import columns
 from support.waiting import eventually
 
 from .acting import MANAGED, edit_rule
-from .observing import catalog, deletes_its_files, marks
+from .observing import catalog, deletes_its_files, marks, next_second
 from .sites import Sites
 
 ICEBERG = {"parameters": {"metadata_location": "file:/tmp/0.json"}}
@@ -40,17 +39,11 @@ def shop(west, unique):
     return db
 
 
-def let_a_second_pass():
-    """Hive's times are whole seconds, and what shares one with a promotion is held."""
-    began = int(time.time())
-    eventually(lambda: int(time.time()) > began)
-
-
 def fail_over(sites, db):
     sites.carry(f"{db}.*")
-    let_a_second_pass()
+    next_second()
     sites.promote()
-    let_a_second_pass()
+    next_second()
 
 
 def plan_of(sites):
@@ -307,7 +300,7 @@ def test_a_write_to_a_copy_before_its_promotion_is_not_blamed_on_the_source(site
     east.add_columns(shop, "users", "early")
     east.add_partitions(shop, "orders", "early")
     sites.service.notices_write(f"{shop}.orders")
-    let_a_second_pass()
+    next_second()
     sites.promote("--force")
 
     assert plan_of(sites) == {

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from fidelity.tables import set_location
 from support.waiting import eventually
 
-from .acting import edit_rule, move_database, moved_to
+from .acting import edit_rule, move_database
 from .observing import eventually_listed, is_in_sync, listed, locations
 
 
@@ -59,7 +60,7 @@ def test_an_unmapped_partition_is_held_while_the_others_go_on(
 
     source.drop_partition(db, "orders", "early")
     inside = f"{source.table(db, 'orders').sd.location}/day=late"
-    source.alter_partition(db, "orders", "late", moved_to(inside))
+    source.alter_partition(db, "orders", "late", set_location(inside))
     service.wait(f"{db}.orders")
     assert target.partition(db, "orders", "late").sd.location == f"{home}/orders/day=late"
 
@@ -70,8 +71,8 @@ def test_what_moves_out_of_the_mapping_keeps_its_earlier_copy(
     source.create_table(db, "carts")
     service.add_rule({f"{db}.*": {"targetlocation": home}})
     service.wait(f"{db}.*")
-    source.alter_table(db, "carts", moved_to(f"{outside}/carts"))
-    source.alter_partition(db, "orders", "1", moved_to(f"{outside}/1"))
+    source.alter_table(db, "carts", set_location(f"{outside}/carts"))
+    source.alter_partition(db, "orders", "1", set_location(f"{outside}/1"))
 
     eventually(lambda: set(listed(service, "held_tables")) == {"carts", "orders"}, timeout=30)
     service.finished_job(service.resync(allow_empty=True))
@@ -154,7 +155,7 @@ def test_copies_stay_when_their_table_is_given_a_new_location(
 ):
     carrier = carry(source, target, f"{db}.orders", targetlocation=home)
     for day in "23":
-        source.alter_table(db, "orders", moved_to(f"file:{tmp_path}/moved_{day}"))
+        source.alter_table(db, "orders", set_location(f"file:{tmp_path}/moved_{day}"))
         source.add_partitions(db, "orders", day)
         source.alter_partition(db, "orders", "1", parameters={"touched": day})
         carrier.catch_up()

@@ -5,10 +5,11 @@ import json
 
 import pytest
 
+from fidelity.tables import commit
 from support.events import finished
 from support.waiting import eventually
 
-from .acting import commit, edit_rule
+from .acting import edit_rule
 from .observing import catalog, eventually_listed, held_drops, is_in_sync, listed
 
 KINDS = {

@@ -4,9 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from fidelity.tables import commit
 from support.waiting import eventually
 
-from .acting import MANAGED, commit, create_filled, drop_database_with_data, edit_rule
+from .acting import MANAGED, create_filled, drop_database_with_data, edit_rule
 from .observing import catalog, covers, deletes_its_files, files_under, locations, marks
 from .sites import Sites
 

@@ -10,7 +10,8 @@ import uuid
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from safety.acting import MANAGED, commit
+from fidelity.tables import commit
+from safety.acting import MANAGED
 from safety.observing import eventually_listed, held_drops
 from support.service import Services
 from support.stack import Stack

@@ -2,7 +2,8 @@
 
 import pytest
 
-from safety.acting import commit, drop_database_with_data, edit_rule, move_database, write_rows
+from fidelity.tables import commit
+from safety.acting import drop_database_with_data, edit_rule, move_database, write_rows
 from safety.observing import (
     archive,
     covers,

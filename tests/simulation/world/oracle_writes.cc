@@ -1,26 +1,11 @@
 // What must hold at every write.
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <ranges>
-#include <sstream>
 
 #include "simulation/world/oracle.h"
 
 namespace hms_sync::simulation {
 namespace {
-
-bool glob_covers(const TablePattern& glob, const TableName& table) {
-  return fnmatch(glob.database.c_str(), table.database.c_str(), 0) == 0 &&
-         fnmatch(glob.table.c_str(), table.table.c_str(), 0) == 0;
-}
-
-/// An exact name wins, then any exclusion, then the most literal characters.
-auto strength(const Wish& wish) {
-  const std::string text = wish.glob.database + wish.glob.table;
-  const auto stars = std::ranges::count(text, '*');
-  return std::tuple(stars == 0, wish.exclude, std::ssize(text) - stars);
-}
 
 std::string born_of(const FakeTable& table) { return value_of(table.definition.parameters, kBorn); }
 
@@ -438,37 +423,6 @@ void note_function_homes(World& world, const RouteId& route) {
 }
 
 }  // namespace
-
-const Wish* carrying_wish(const std::vector<Wish>& wishes, const TableName& table) {
-  const Wish* best = nullptr;
-  for (const Wish& wish : wishes) {
-    if (!glob_covers(wish.glob, table)) continue;
-    if (best == nullptr || strength(wish) > strength(*best)) best = &wish;
-  }
-  return best == nullptr || best->exclude ? nullptr : best;
-}
-
-bool was_ever_wished(const World& world, const RouteId& route, const TableName& name,
-                     const std::function<bool(const Wish&)>& test) {
-  return std::ranges::any_of(world.facts.past_wishes.at(route), [&](const auto& wishes) {
-    if (name.table.empty()) return std::ranges::any_of(wishes, test);
-    const Wish* wish = carrying_wish(wishes, name);
-    return wish != nullptr && test(*wish);
-  });
-}
-
-std::string value_of(const Parameters& parameters, const std::string& key) {
-  const auto found = parameters.find(key);
-  return found == parameters.end() ? "" : found->second;
-}
-
-std::vector<std::string> marked_path(const Parameters& parameters, const TableName& name) {
-  std::vector<std::string> path;
-  if (value_of(parameters, "hms-sync.name") != name.text()) return path;
-  std::istringstream ids(value_of(parameters, "hms-sync.path"));
-  for (std::string id; std::getline(ids, id, ',');) path.push_back(id);
-  return path;
-}
 
 void judge_write(World& world, const Write& write, const std::function<void()>& make) {
   const FakeCatalog& target = world.metastores.at(write.route.target).catalog();

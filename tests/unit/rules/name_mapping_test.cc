@@ -1,5 +1,6 @@
 #include "rules/rule_book.h"
 #include "support/samples.h"
+#include "unit/rules/entries.h"
 
 namespace hms_sync {
 namespace {
@@ -8,10 +9,6 @@ using samples::refusal;
 using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
-
-Record record_with(const std::string& entries) {
-  return parse_record_text(R"({"sourceRegion": "west", "filteredTables": )" + entries + "}");
-}
 
 RouteRules renaming_rules(const std::string& entries) {
   return RouteRules(record_with(entries).rules);
