@@ -239,8 +239,18 @@ class LargeBuffers final : public transport::TTransportFactory {
  public:
   std::shared_ptr<transport::TTransport> getTransport(
       std::shared_ptr<transport::TTransport> socket) override {
-    return std::make_shared<transport::TBufferedTransport>(socket, 64 << 10);
+    return std::make_shared<Buffered>(socket, 64 << 10);
   }
+
+ private:
+  /// Thrift's own counts all of a connection's requests towards the limit for one message.
+  struct Buffered final : transport::TBufferedTransport {
+    using TBufferedTransport::TBufferedTransport;
+    std::uint32_t readEnd() override {
+      resetConsumedMessageSize();
+      return 0;
+    }
+  };
 };
 
 }  // namespace
