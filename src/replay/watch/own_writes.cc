@@ -43,6 +43,7 @@ std::vector<Touch> touches_of(const Event& event) {
 }
 
 void OwnWrites::expect(const std::vector<Touch>& touches) {
+  if (!is_logged_) return;
   const Time now = clock_.now();
   const std::lock_guard lock(mutex_);
   if (expected_.size() > kMostExpected) expected_.clear();
@@ -51,6 +52,7 @@ void OwnWrites::expect(const std::vector<Touch>& touches) {
 }
 
 void OwnWrites::withdraw(const std::vector<Touch>& touches) {
+  if (!is_logged_) return;
   const std::lock_guard lock(mutex_);
   for (const Touch& touch : touches) {
     const auto found = expected_.find({touch.subject, touch.part});

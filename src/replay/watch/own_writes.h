@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
@@ -33,6 +34,9 @@ class OwnWrites {
  public:
   explicit OwnWrites(const Clock& clock) : clock_(clock) {}
 
+  /// While the target keeps no log, nothing is remembered.
+  void set_logged(bool is_logged) { is_logged_ = is_logged; }
+
   /// Before the call, whose event may be read before it returns.
   void expect(const std::vector<Touch>& touches);
   /// Of a write that has not been made after all.
@@ -51,6 +55,7 @@ class OwnWrites {
   };
 
   const Clock& clock_;
+  std::atomic<bool> is_logged_ = true;
   std::mutex mutex_;
   std::map<std::pair<TableName, std::string>, std::vector<Expected>> expected_;
   std::set<TableName> unexplained_;

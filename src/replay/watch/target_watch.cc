@@ -80,6 +80,7 @@ void TargetWatch::disregarding(const TableName& table, const std::function<void(
 bool TargetWatch::is_log_kept(bool is_asked) {
   if (is_asked || clock_.now() >= next_setting_read_) {
     is_logged_ = options_.target_log.is_kept();
+    own_writes_.set_logged(is_logged_);
     next_setting_read_ = clock_.now() + kSettingTrustedFor;
   }
   if (is_logged_ || position_.empty()) return is_logged_;
