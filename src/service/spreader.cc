@@ -44,17 +44,17 @@ std::vector<std::string> units_to_ask_for(const std::map<std::string, Tenure>& t
     shares.add(tenure.successor.empty() ? tenure.holder : tenure.successor, unit, 1);
   std::erase_if(candidates, [&](const std::string& unit) {
     const Tenure& tenure = tenures.at(unit);
-    return !tenure.successor.empty() || !(tenure.is_working || tenure.is_cut_off);
+    return !tenure.successor.empty() || !(tenure.is_working || tenure.should_leave);
   });
   const auto urgency = [&](const std::string& unit) {
     const Tenure& tenure = tenures.at(unit);
-    return std::pair(tenure.is_cut_off, shares.lead(tenure.holder, self, unit));
+    return std::pair(tenure.should_leave, shares.lead(tenure.holder, self, unit));
   };
   std::vector<std::string> chosen;
   while (!candidates.empty() && chosen.size() < kMostAskedAtOnce) {
     const auto best = std::ranges::max_element(candidates, {}, urgency);
-    const auto [is_cut_off, lead] = urgency(*best);
-    if (!is_cut_off && lead.first < 2) break;
+    const auto [should_leave, lead] = urgency(*best);
+    if (!should_leave && lead.first < 2) break;
     shares.add(tenures.at(*best).holder, *best, -1);
     shares.add(self, *best, 1);
     chosen.push_back(*best);

@@ -6,8 +6,8 @@
 
 namespace hms_sync {
 
-/// Which of the `candidates` the process `self` should ask for next: those whose holder is cut off,
-/// and then from the process with the most, until none has two more than `self`.
+/// Which of the `candidates` the process `self` should ask for next: those that should leave their
+/// holder, and then from the process with the most, until none has two more than `self`.
 std::vector<std::string> units_to_ask_for(const std::map<std::string, Tenure>& tenures,
                                           const std::string& self,
                                           std::set<std::string> candidates);

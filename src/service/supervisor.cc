@@ -19,10 +19,11 @@ namespace {
 using namespace std::chrono_literals;
 
 /// The random part tells apart containers that share a host name and a process id.
-std::string process_name() {
+std::string process_name(bool is_standby) {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}:{}:{:08x}", host.data(), ::getpid(), std::random_device{}());
+  return fmt::format("{}:{}:{:08x}{}", host.data(), ::getpid(), std::random_device{}(),
+                     is_standby ? kStandbySuffix : "");
 }
 
 std::map<std::string, std::unique_ptr<Connector>> metastore_clients(const Settings& settings,
@@ -127,7 +128,7 @@ void Supervisor::migrate_and_start_units() {
     rules_.reexamine(database_);
   }
   if (!leases_) {
-    leases_.emplace(LeaseOptions{process_name()}, settings_.postgres, database_,
+    leases_.emplace(LeaseOptions{process_name(roles_.is_standby)}, settings_.postgres, database_,
                     [this](const std::string& name) { wake(name); });
     spreader_.emplace(*leases_, [this] { return units(); }, !roles_.is_standby);
     expiry_ = std::jthread([this](const std::stop_token& stop) { keep_expiring(stop); });

@@ -23,7 +23,9 @@ const std::string kTenures = R"(
     SELECT name, holder, CASE WHEN )" +
                              kHasSuccessor + R"( THEN successor END AS successor,
       stuck_since IS NULL AND healthy_at IS NOT NULL AS is_working,
-      stuck_since < now() - interval '30 s' AND stuck_hop <> name AS is_cut_off
+      stuck_since < now() - interval '30 s' AND stuck_hop <> name
+        OR stuck_since IS NULL AND holder LIKE '%)" +
+                             std::string(kStandbySuffix) + R"(' AS should_leave
     FROM units WHERE expires_at >= now() AND NOT pg_try_advisory_xact_lock_shared(session))";
 
 std::int64_t new_session_key() {
@@ -108,7 +110,7 @@ std::map<std::string, Tenure> Leases::tenures() {
   std::map<std::string, Tenure> all;
   for (const Row& row : database_.query(kTenures)) {
     all[row.text("name")] = {row.text("holder"), row.text("successor"), row.boolean("is_working"),
-                             row.boolean("is_cut_off")};
+                             row.boolean("should_leave")};
   }
   return all;
 }
@@ -122,7 +124,7 @@ bool Leases::ask_for(const std::string& unit) {
       UPDATE units SET successor = $2, successor_session = $3 FROM tenures AS wanted
       WHERE (units.name, units.holder) = (wanted.name, wanted.holder)
         AND wanted.name = $1 AND wanted.holder <> $2 AND wanted.successor IS NULL
-        AND (is_cut_off OR is_working AND
+        AND (should_leave OR is_working AND
              (SELECT count(*) FROM shares WHERE process = wanted.holder)
                >= (SELECT count(*) FROM shares WHERE process = $2) + 2)
       RETURNING units.name)",

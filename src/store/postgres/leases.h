@@ -22,14 +22,18 @@ struct LeaseOptions {
   Duration time_to_live = std::chrono::seconds(10);
 };
 
+/// Ends the name of a process that holds units only while no other wants them.
+inline constexpr std::string_view kStandbySuffix = " (standby)";
+
 /// Who has a unit. One that nobody has, or whose holder is gone, has no such record.
 struct Tenure {
   std::string holder;
   /// The process that has asked for it, or "".
   std::string successor;
   bool is_working = false;
-  /// The holder has long been waiting for a dependency, which another process may reach.
-  bool is_cut_off = false;
+  /// The holder is only a reserve, or has long been waiting for a dependency that another process
+  /// may reach.
+  bool should_leave = false;
 };
 
 /// This process's leases. Any thread.

@@ -32,7 +32,7 @@ def overtaken_write(source, target, db, link, standby):
     eventually(lambda: target.table(db, "orders").parameters["version"] == "stale-value")
 
 
-def test_a_standby_takes_over_from_a_killed_process(source, target, services, service, db):
+def test_a_standby_takes_over_from_a_killed_process_until_it_returns(source, target, services, service, db):
     service.add_rule(f"{db}.*")
     service.settle()
     units = units_of(service)
@@ -47,6 +47,9 @@ def test_a_standby_takes_over_from_a_killed_process(source, target, services, se
 
     converged(source, target, db)
     standby.settle()
+
+    service.start()
+    eventually(lambda: units_of(service) == units, timeout=60)
 
 
 def test_a_frozen_holder_is_replaced_and_its_late_write_is_repaired(

@@ -71,7 +71,7 @@ TEST_F(Spreading, AStuckUnitMovesOnlyOnceItsHolderIsCutOff) {
   for (auto& [unit, tenure] : tenures) tenure.is_working = false;
   EXPECT_THAT(wanted_by("b"), IsEmpty());
   give("b", "route", 5);
-  tenures["replay:1"].is_cut_off = true;
+  tenures["replay:1"].should_leave = true;
   EXPECT_THAT(wanted_by("b"), ElementsAre("replay:1"));
 }
 
