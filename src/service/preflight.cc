@@ -174,8 +174,15 @@ class Preflight {
     for (const std::string& text : tables.first(std::min(tables.size(), kTablesTried))) {
       const TableName name = table_named(text);
       Change change{.database = source.database(name.database), .table = source.table(name)};
-      map_locations(rule, change);
+      const Mapped mapped = map_locations(rule, change);
       if (!change.table) continue;
+      if (rule.is_mapped() && rule.on_unmapped == OnUnmapped::kHold &&
+          !mapped.uncovered_data.empty()) {
+        return report_.add(
+            {kWarning, fmt::format("record {}", rule.record_id), "location",
+             fmt::format("{} will be held, since targetlocation does not cover {}", text,
+                         mask_secrets_in(mapped.uncovered_data.begin()->second))});
+      }
       const std::string& location = change.table->sd.location;
       if (const std::string why = target->why_location_is_refused(location); !why.empty()) {
         return report_.add({kWarning, fmt::format("record {}", rule.record_id), "location",
@@ -233,8 +240,8 @@ class Preflight {
       report_.add(
           {kOk, subject, "rule",
            fmt::format(
-               "{} {} {} table{}: {}{}", what, rule.exclude ? "excludes" : "carries", names.size(),
-               names.size() == 1 ? "" : "s",
+               "{} {} {}: {}{}", what, rule.exclude ? "excludes" : "carries",
+               counted(std::ssize(names), "table"),
                fmt::join(std::span(names).first(std::min(names.size(), kTablesShown)), ", "),
                names.size() > kTablesShown ? ", ..." : "")});
     }

@@ -32,6 +32,14 @@ def test_a_working_service_passes_and_each_rule_says_what_it_matches(source, ser
     assert len(text.splitlines()) == len(lines) + 2
 
 
+def test_a_mapping_that_does_not_cover_its_tables_is_named(source, service, db):
+    source.create_table(db, "orders")
+    mapping = {"targetlocation": {"file:/elsewhere/": "file:/copies/"}, "files": "assume"}
+    service.add_rule({f"{db}.*": mapping})
+    warning = detail(preflight(service, expect=0), "warning", "record 1", "location")
+    assert f"{db}.orders will be held" in warning
+
+
 def test_a_bad_row_is_named_and_nothing_is_stored(service):
     service.stop()
     service.sql(
