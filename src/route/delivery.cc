@@ -64,9 +64,12 @@ Routing deliver_rename(const Event& event, const RouteContext& route) {
   if (from.rule == nullptr && to.rule == nullptr) return {std::nullopt, to.reason};
   if (to.rule == nullptr) {
     Event drop = event;
-    drop.type = StatementType::kDropTable;
     drop.subject = *std::exchange(drop.previous, std::nullopt);
-    drop.change = {.table = event.change.as<Before>().table};
+    // One that could not be read has not been confirmed by the source, so a resync decides.
+    if (event.type != StatementType::kOther) {
+      drop.type = StatementType::kDropTable;
+      drop.change = {.table = event.change.as<Before>().table};
+    }
     return {stamped(std::move(drop), *from.rule, route), ""};
   }
   Event delivered = stamped_table(event, *to.rule, route);

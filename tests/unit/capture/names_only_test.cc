@@ -31,6 +31,19 @@ TEST_F(NamesOnlyTest, ChangesOfPartitionsAreReadAndApplied) {
   EXPECT_THAT(statuses(orders), testing::IsSupersetOf({"Success", "Success", "Success"}));
 }
 
+TEST_F(NamesOnlyTest, ARenameOutOfTheRulesThatCouldNotBeReadDropsNothingByItself) {
+  set_rules(R"({"shop.*": {}, "shop.tmp": {"exclude": true}})");
+  settle();
+  rename(orders, {"shop", "tmp"});
+  rename({"shop", "tmp"}, orders);
+  before_call = [](const Call& call) {
+    if (call.hop == "west" && call.subject.table == "tmp") throw Refused("access denied");
+  };
+  settle();
+  EXPECT_EQ(take_writes()["drop_table"], 0);
+  EXPECT_THAT(partitions_on_target(orders), ElementsAre("day=1", "day=2"));
+}
+
 TEST_F(NamesOnlyTest, ADropThatFailedDropsNothing) {
   west.log_failure(StatementType::kDropPartition, orders, {{"1"}});
   west.log_failure(StatementType::kDropTable, orders);
