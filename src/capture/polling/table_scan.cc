@@ -33,7 +33,7 @@ class TableScan final : public Scan {
       read_page();
     } else if (!missing_.empty()) {
       confirm_missing();
-    } else {
+    } else if (!may_have_missed_partitions()) {
       finish();
       return true;
     }
@@ -214,6 +214,11 @@ class TableScan final : public Scan {
     missing_.clear();
   }
 
+  /// The pages of a table that is dropped just end, and its properties would then come too early.
+  bool may_have_missed_partitions() {
+    return known().is_swept && known().print != print_of(table_) && has_lost_table();
+  }
+
   void finish() {
     ToldTable& table = known();
     const bool was_swept = table.is_swept;
@@ -224,6 +229,9 @@ class TableScan final : public Scan {
       // That leaves the properties to a resync, and those of later alters with them.
       change.read_later = std::exchange(table.has_untold_partitions, false) ||
                           (!table_.partitionKeys.empty() && !was_swept);
+      // Creation times are only in seconds, and an alter says nothing of constraints.
+      if (change.as<Before>().table->sd.location != table_.sd.location && has_details())
+        told_.doubt(Scope::kTable, name_, "it has moved, or another table has taken its name");
       told_.tell(kAlterTable, name_, std::move(change));
       told_.remember(table_);
     }

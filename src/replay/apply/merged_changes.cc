@@ -31,6 +31,12 @@ void note_claim(std::set<std::string>& unclaimed, const std::string& name, const
   claims_column_statistics(all) ? void(unclaimed.erase(name)) : void(unclaimed.insert(name));
 }
 
+/// A poll cannot tell an alter from a drop and an add, which would have taken statistics with it.
+bool may_hide_replacement(const Event& event) {
+  return !event.notification_id &&
+         (event.type == StatementType::kAlterTable || event.type == StatementType::kAlterPartition);
+}
+
 void announce_insert(Task& task, const hive::Table& table, const PartitionValues& values,
                      bool replace) {
   const TargetName name = target_name_of(table);
@@ -58,6 +64,7 @@ void MergedChanges::alter_table(Task& task, const Entry& entry, Event event) {
   definition_ = wanted_table(task, event);
   files_.add(task, event);
   statistics_.erase("");
+  if (may_hide_replacement(event)) maybe_replaced_.insert("");
   note_claim(unclaimed_, "", definition_->parameters);
   statistics_.merge(event.change.statistics);
 }
@@ -108,6 +115,7 @@ void MergedChanges::change_partitions(Task& task, const Entry& entry, Event even
         names.emplace_back(partition_name(table.partitionKeys, partition.values));
     PartitionChange& merged = partitions_[name];
     note_claim(unclaimed_, name, partition.parameters);
+    if (may_hide_replacement(event)) maybe_replaced_.insert(name);
     merged.partition = std::move(partition);
     merged.is_new = merged.is_new || merged.dropped || event.type != StatementType::kAlterPartition;
     statistics_.erase(name);
@@ -126,6 +134,7 @@ void MergedChanges::write(Task& task, hive::Table& table) && {
     leave_out_withheld(task, table);
     result.statistics_refusal = write_statistics(task, name, statistics_);
     if (!result.statistics_refusal) settle_claims(task, name);
+    look_for_outlived_statistics(task, table);
     for (const auto& [values, replace] : inserts_) announce_insert(task, table, values, replace);
     result.complete = true;
   } catch (const Refused& error) {
@@ -201,6 +210,14 @@ void MergedChanges::settle_claims(Task& task, const TargetName& name) const {
     if (unclaimed_.contains(object)) names.push_back(object);
   }
   withdraw_claims(task, name, std::move(names));
+}
+
+void MergedChanges::look_for_outlived_statistics(Task& task, const hive::Table& table) const {
+  std::vector<std::string> partitions(maybe_replaced_.begin(), maybe_replaced_.end());
+  std::erase_if(partitions, [&](const std::string& name) { return task.waits.withholds(name); });
+  const bool of_table = std::erase(partitions, "") > 0;
+  if (!compare_statistics(task, table, statistics_, of_table, partitions).to_delete.empty())
+    task.journal.resync(task.subject, "the target has statistics that the source no longer has");
 }
 
 void MergedChanges::record_outcomes(Task& task, const Result& result) const {

@@ -57,6 +57,7 @@ class MergedChanges {
   void leave_out_withheld(const Task& task, const hive::Table& table);
   /// Makes the claims to the statistics that were written what they are on the source.
   void settle_claims(Task& task, const TargetName& name) const;
+  void look_for_outlived_statistics(Task& task, const hive::Table& table) const;
   void record_outcomes(Task& task, const Result& result) const;
 
   std::vector<MergedEvent> events_;
@@ -65,6 +66,8 @@ class MergedChanges {
   Statistics statistics_;
   /// The objects that came with no claim to statistics, as Glue's do.
   std::set<std::string> unclaimed_;
+  /// The objects that a poll has found altered. They came with all their statistics.
+  std::set<std::string> maybe_replaced_;
   FileGate files_;
   bool has_statistics_events_ = false;
   bool via_empty_directory_ = false;

@@ -110,6 +110,35 @@ TEST_F(PollingTest, PartitionsAreToldBeforeTheTablesProperties) {
   EXPECT_THAT(poll(), ElementsAre(kAddPartition, kAddPartition, kAlterTable));
 }
 
+TEST_F(PollingTest, ATableThatIsDroppedBetweenTwoPagesIsNotAlteredWithoutItsPartitions) {
+  start_polling({}, 1);
+  add_partitions(kSales, {"3", "4"});
+  set_parameter(kSales, "loaded_through", "4");
+  int pages = 0;
+  before_call = [&](const Call& call) {
+    if (call.hop == "west" && call.name == "partitions" && ++pages == 2) west.drop_table(kSales);
+  };
+  EXPECT_THAT(poll(), testing::Not(testing::Contains(kAlterTable)));
+  EXPECT_GE(pages, 2);
+}
+
+TEST_F(PollingTest, APartitionThatIsReplacedBetweenTwoPollsLosesItsStatistics) {
+  hive::ColumnStatisticsObj column;
+  column.colName = "id";
+  column.statsData.__isset.longStats = true;
+  west.set_statistics(kSales, {{"day=1", {column}}});
+  alter_partition(kSales, "1", "analyzed");
+  poll();
+  ASSERT_THAT(east.find(kSales)->statistics, testing::SizeIs(1));
+
+  drop_partition(kSales, "1");
+  add_partitions(kSales, {"1"});
+  EXPECT_THAT(poll(), ElementsAre(kAlterPartition));
+  EXPECT_THAT(east.statistics(kSales, std::array<std::string, 1>{"id"},
+                              std::array<std::string, 1>{"day=1"}),
+              IsEmpty());
+}
+
 TEST_F(PollingTest, AStaleListingDropsNothing) {
   create(kRefunds);
   poll();
