@@ -173,6 +173,16 @@ struct ReplayState {
 
 enum class RouteMode { kActive, kPaused, kPromoted };
 
+/// For the source's database `user`, whose copy was in the target's database `dropped`.
+inline ResyncRequest resync_after_drop(const std::string& dropped, const std::string& target,
+                                       const std::string& user) {
+  return {.target = target,
+          .scope = Scope::kDatabase,
+          .subject = {user, ""},
+          .intent = {.purpose = Purpose::kBulkRepair},
+          .reason = "the target's database " + dropped + " was dropped"};
+}
+
 /// The state of one route. Its pending events are its source's on the target's queue.
 class ReplayStore : public PendingList {
  public:
@@ -219,6 +229,11 @@ class ReplayStore : public PendingList {
 
   /// All or nothing. Throws LeaseLost.
   virtual void commit(const ReplayCommit& commit) = 0;
+
+  /// Asks each other route that uses this database, of its target `metastore`, to resync it. Any
+  /// thread.
+  virtual void tell_other_routes_of_drop(const std::string& metastore,
+                                         const std::string& database) = 0;
 
   /// Needs no lease: for a process that finds that it may have written without one.
   virtual void request(const std::vector<ResyncRequest>& requests) = 0;

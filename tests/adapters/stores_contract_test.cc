@@ -65,6 +65,21 @@ TYPED_TEST(StoreContract, ABacklogIsWhatIsUnreadOrUnroutedButNoSnapshot) {
   EXPECT_FALSE(this->replay->has_backlog_upstream());
 }
 
+TYPED_TEST(StoreContract, OnlyTheRoutesThatUseADroppedDatabaseAreToldOfIt) {
+  this->replay->commit({.copies = {{{"shop", ""}, Copy()}}});
+  this->replay->set_copy_name({{"attic", ""}, {"shop", ""}}, true);
+  const auto opposite = this->stores.lease_replay({"east", "west"});
+  this->replay->tell_other_routes_of_drop("east", "shop");
+  opposite->tell_other_routes_of_drop("east", "mart");
+  opposite->tell_other_routes_of_drop("north", "shop");
+  EXPECT_THAT(this->due(), IsEmpty());
+
+  opposite->tell_other_routes_of_drop("east", "shop");
+  std::set<TableName> asked;
+  for (const ResyncRequest& request : this->due()) asked.insert(request.subject);
+  EXPECT_THAT(asked, ElementsAre(TableName{"attic", ""}, TableName{"shop", ""}));
+}
+
 TYPED_TEST(StoreContract, AFormerHolderCommitsNothing) {
   const auto capture = this->stores.lease_capture("west");
   const auto route = this->stores.lease_route("west");

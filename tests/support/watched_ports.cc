@@ -403,6 +403,11 @@ class WatchedReplayStore final : public WatchedListStore<ReplayStore, ReplayComm
   std::int64_t probe_answered() override {
     return line_.read("probe_answered", [&] { return real_->probe_answered(); });
   }
+  void tell_other_routes_of_drop(const std::string& metastore,
+                                 const std::string& database) override {
+    line_.write("tell_other_routes_of_drop",
+                [&] { real_->tell_other_routes_of_drop(metastore, database); });
+  }
   void request(const std::vector<ResyncRequest>& requests) override {
     line_.write("request", [&] { real_->request(requests); });
   }

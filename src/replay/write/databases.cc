@@ -148,19 +148,27 @@ void remove_database(Task& task, const Entry& entry, const Event& event,
   ++task.journal.progress(job_of(event)).objects_written;
   for (const auto& [shared, user] : subjects_behind(task.store, {name})) {
     if (user == event.subject || !task.store.has_copies(user.database)) continue;
-    task.journal.request({.scope = Scope::kDatabase,
-                          .subject = user,
-                          .intent = {.purpose = Purpose::kBulkRepair},
-                          .reason = "the target's database " + name.database + " was dropped"});
+    task.journal.request(resync_after_drop(name.database, task.options.target, user.database));
   }
+  // A target without a log would not tell them.
+  task.store.tell_other_routes_of_drop(task.options.target, name.database);
 }
 
 DatabaseResult drop_database(Task& task, const Entry& entry, const Event& event,
                              std::optional<DropPermission> permission) {
   const TableName& name = event.subject;
   const std::optional<hive::Database> found = task.target.database(event.delivery->name);
-  if (!found) return {};
-  if (!task.owns(*found)) return {Status::kSkipped, "the target has its own"};
+  if (!found) {
+    // This may be a second attempt, after one that ended just after the drop.
+    if (event.type == StatementType::kDropDatabase || task.journal.doubt(name) != nullptr)
+      task.store.tell_other_routes_of_drop(task.options.target, event.delivery->name.database);
+    return {};
+  }
+  if (!task.owns(*found)) {
+    // The opposite route may have been using the one that is gone.
+    task.store.tell_other_routes_of_drop(task.options.source, name.database);
+    return {Status::kSkipped, "the target has its own"};
+  }
 
   const DropRequest request{.subject = name,
                             .kind = DropKind::kDatabase,

@@ -229,6 +229,20 @@ class MemoryStore::ReplayUnit final : public Unit<ReplayStore, ReplayCommit, Rou
   void request(const std::vector<ResyncRequest>& requests) override {
     store_.locked()->request(key_.source, requests);
   }
+  void tell_other_routes_of_drop(const std::string& metastore,
+                                 const std::string& database) override {
+    const auto state = store_.locked();
+    for (const auto& [route, rows] : state->routes) {
+      if (route.target != metastore || route.source == key_.source) continue;
+      std::set<std::string> users;
+      if (rows.copies.contains({database, ""})) users.insert(database);
+      for (const CopyName& each : rows.copy_names) {
+        if (each.name == TargetName{database, ""}) users.insert(each.subject.database);
+      }
+      for (const std::string& user : users)
+        state->request(route.source, {resync_after_drop(database, route.target, user)});
+    }
+  }
   void archive(const TableName& subject, Sequence event, DropKind kind,
                const std::string& change) override {
     if (store_.retention_.archive) return store_.retention_.archive(subject, event, kind, change);

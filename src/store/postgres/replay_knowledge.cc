@@ -116,6 +116,22 @@ std::vector<CopyName> PostgresReplayStore::copy_names_with(const std::vector<Tab
   return copy_names_in(database_.run_batch(batch));
 }
 
+void PostgresReplayStore::tell_other_routes_of_drop(const std::string& metastore,
+                                                    const std::string& database) {
+  for (const Row& user : query_by_index(database_, R"(
+      SELECT users.* FROM routes, LATERAL (
+        SELECT source, database FROM copies
+        WHERE (source, target, database, table_name) = (routes.source, $2, $3, '')
+        UNION
+        SELECT source, database FROM copy_names
+        WHERE (source, target, target_database, target_table) = (routes.source, $2, $3, '')) AS users
+      WHERE routes.source <> $1 AND routes.target = $2 AND has_rules)",
+                                        source_, metastore, database)) {
+    request_resyncs(database_, user.text("source"),
+                    {resync_after_drop(database, metastore, user.text("database"))});
+  }
+}
+
 void PostgresReplayStore::set_copy_name(const CopyName& name, bool is_known) {
   database_.query(
       is_known ? "INSERT INTO copy_names VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING"

@@ -40,6 +40,8 @@ class PostgresReplayStore : public ReplayStore {
   bool has_held_drop(const TableName& subject) override;
   void commit(const ReplayCommit& commit) override;
   void request(const std::vector<ResyncRequest>& requests) override;
+  void tell_other_routes_of_drop(const std::string& metastore,
+                                 const std::string& database) override;
   void archive(const TableName& subject, Sequence event, DropKind kind,
                const std::string& change) override;
 
