@@ -13,7 +13,8 @@ enum class Excuse {
   kWentBackInTime,
   kNameChangedHands,
   kEarlierRule,
-
+  kIntrudedMove,
+  kUnrecordedApproval,
   kDatabaseHeldMore,
   kUnloggedInChain,
   kExternalPlace,
@@ -27,9 +28,11 @@ inline constexpr std::array<std::string_view, static_cast<size_t>(Excuse::kCount
     "a needless drop or older pointer followed such a write, or an event that a restored store "
     "repeated",
     "the same, after a restore, or after Hive 2.3 logged renames out of order",
-    "a drop hit the copy of a later table of a name that the source had dropped or renamed",
+    "a drop or rename hit the copy of another table of a name that the source had dropped or "
+    "renamed",
     "a write followed an earlier version of the rules",
-
+    "someone else wrote to one of the two tables of a rename on Glue, which takes many calls",
+    "an approval served again, since its use by a late write was never recorded",
     "a dropped database stays, since it held something when its drop came",
     "Hive 2.3 did not log that the route before this one altered a database",
     "an external table's directory was made again after another table's drop had removed it",

@@ -18,6 +18,12 @@ void Intruder::act(const std::string& site, bool may_replace) {
   }
   if (copies.empty()) return;
   const FakeTable copy = *dice_.pick(copies);
+  for (const FakeTable* each : copies) {
+    const FakeTable* former = being_moved_to(target, *each);
+    if (former != nullptr && (*each == copy || *former == copy))
+      world_.facts.intruded_moves.insert(
+          value_of(each->definition.parameters, "hms-sync.moving-from"));
+  }
   const size_t roll = dice_.below(10);
   world_.trace("an intruder makes change {} to {} on {}", roll, name_of(copy.definition).text(),
                site);

@@ -80,6 +80,13 @@ class WriteJudge {
     if (is_owned(parameters) || is_promoted(parameters)) return;
     // One that already equals the source's, as `default` does, is adopted.
     if (after != nullptr && parameters == unmarked(after->definition.parameters)) return;
+    // No write is conditional, so two routes may both find it unowned, and both adopt it.
+    const auto read = facts_.databases_as_read.find({route_, call_.subject.database});
+    if (after != nullptr && read != facts_.databases_as_read.end() &&
+        world_.excuses(Excuse::kOvertakenWrite,
+                       read->second == unmarked(after->definition.parameters) &&
+                           read->second == unmarked(parameters)))
+      return;
     const bool is_at_sources_place =
         before->definition.locationUri == kWarehouse + "/" + name_.database + ".db";
     if (is_at_sources_place && world_.profile.has(Feature::kEarlierCopy)) return;
@@ -102,6 +109,7 @@ class WriteJudge {
   void check_same_original(const FakeTable& before, const FakeTable& after) {
     const auto now = copied_from(route_, after.definition.parameters, call_.subject);
     if (!now || *now == name_ || facts_.departed_tables.contains({name_, born_of(before)})) return;
+    if (world_.excuses(Excuse::kNameChangedHands, facts_.renames.contains({name_, *now}))) return;
     fail_unless_out_of_order(before, "it was the copy of " + name_.text());
   }
 
@@ -124,7 +132,8 @@ class WriteJudge {
                                [&](const FakeDatabase& database) {
                                  return std::ranges::any_of(database.tables | std::views::values,
                                                             is_successor);
-                               });
+                               }) ||
+           world_.excuses(Excuse::kIntrudedMove, facts_.intruded_moves.contains(identity));
   }
 
   /// Whether the write has only given the copy another name.
@@ -206,9 +215,16 @@ class WriteJudge {
 
   /// An approval serves once, unless the store may forget that it has.
   bool use_approval(const TableName& subject, const std::string& name) {
-    const bool may_repeat = world_.profile.has(Feature::kRestoredStore);
-    return may_repeat ? facts_.approved_drops.contains({route_, subject, name})
-                      : facts_.approved_drops.erase({route_, subject, name}) > 0;
+    const std::tuple approval(route_, subject, name);
+    if (!facts_.approved_drops.contains(approval)) return false;
+    if (world_.profile.has(Feature::kRestoredStore)) return true;
+    world_.excuses(Excuse::kUnrecordedApproval, facts_.unrecorded_approvals.erase(approval) > 0);
+    if (write_.decided_on != nullptr) {
+      facts_.unrecorded_approvals.insert(approval);
+    } else {
+      facts_.approved_drops.erase(approval);
+    }
+    return true;
   }
 
   void check_policy(bool is_approved) {

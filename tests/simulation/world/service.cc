@@ -116,6 +116,12 @@ void Service::pass(Process& process, const Call& call, const std::function<void(
   const bool is_blind = process.unit().role == Role::kCapture && call.hop == world_.facts.blinded;
   if (is_blind && (call.name == "table" || call.name == "table_names")) return;
   carry_out(process, call, make);
+  if (process.unit().role == Role::kReplay && call.name == "database") {
+    const RouteId& route = process.unit().route;
+    const FakeCatalog& target = world_.metastores.at(route.target).catalog();
+    if (const auto found = target.find(call.subject.database); found != target.end())
+      world_.facts.databases_as_read[{route, found->first}] = found->second.definition.parameters;
+  }
   if (!call.writes) return;
   if (strikes(Feature::kCrashes, process)) process.killed = true;
   if (process.killed) fail("the process dies before the reply", false);

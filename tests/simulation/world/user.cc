@@ -237,6 +237,7 @@ void User::rename_table(const TableName& from, const TableName& to) {
   touch(table, fresh_tag());
   world_.trace("{} renames {} to {}", site_, from.text(), to.text());
   note_departure(from);
+  world_.facts.renames.emplace(from, to);
   note_revision(from, table);
   metastore_.alter_table(from, table);
 }

@@ -45,19 +45,25 @@ struct Facts {
   std::set<std::pair<TableName, std::string>> departed_tables;
   /// The names that users have dropped or renamed, in order.
   std::vector<TableName> vacated_names;
-
+  std::set<std::pair<TableName, TableName>> renames;
   /// Each partition's name, with its table's birth.
   std::set<std::pair<std::string, std::string>> dropped_partitions;
   std::set<std::pair<std::string, std::string>> renamed_partitions;
   /// The births of copies that replay renamed. A rename may carry a stale copy to a name whose
   /// logged drop is still to come.
   std::set<std::string> renamed_copies;
+  /// The moves on Glue, by their marks, whose old or new table an intruder has written to.
+  std::set<std::string> intruded_moves;
   /// The births of Iceberg tables that went back to an earlier pointer.
   std::set<std::string> rolled_back;
   /// The locations of external tables and their partitions, which no drop of theirs removes.
   std::set<std::string> external_places;
   /// Each with its subject and, of a partition, a function or a database's table, its name.
   std::set<std::tuple<RouteId, TableName, std::string>> approved_drops;
+  /// Those that a late write has used, which the store never learns.
+  std::set<std::tuple<RouteId, TableName, std::string>> unrecorded_approvals;
+  /// The parameters of a target's database, as each route's replay last read them.
+  std::map<std::pair<RouteId, std::string>, Parameters> databases_as_read;
   /// The last moment at which a route stage took up new rules, and how many versions it then knew.
   Time rules_taken_up_at{};
   size_t rules_taken_up = 0;
