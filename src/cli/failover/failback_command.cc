@@ -89,9 +89,10 @@ ExitCode run_failback(remote::RestClient& client, const FailbackArguments& argum
   const Sides sides(route.id(), arguments.way.settings);
   const FailbackQuestion question = question_about(route, sides.source(), sides.target());
   if (!question.objects.at && !route.is_promoted()) {
-    throw BadInput(fmt::format(
-        "nothing on {} was promoted from {}; give the old source first, as in `promote`", promoted,
-        old_source));
+    throw BadInput(
+        fmt::format("nothing on {} was promoted from {}, so there is nothing to fail back; if you "
+                    "have promoted, name the old source first",
+                    promoted, old_source));
   }
   if (keep == old_source) expect_originals(question);
   if (keep == promoted) expect_target<BadInput>(sides.source().metastore, old_source);

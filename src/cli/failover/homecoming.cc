@@ -85,7 +85,8 @@ ExitCode go_home(const RemoteRoute& route, const WayBack& way, Output output) {
         is_away ? fmt::format("{0} does not yet have {1}'s changes; run `hms-sync failback {0} {1} "
                               "--keep {1}` first",
                               home, away)
-                : fmt::format("{} is not promoted; give the old source first, as in `promote`",
+                : fmt::format("{} is not promoted, so there is nothing to bring home; if you have "
+                              "promoted, name the old source first",
                               route.id().text()));
   }
   FailbackPlan plan;

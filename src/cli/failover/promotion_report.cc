@@ -122,6 +122,8 @@ void print_promotion(const Promotion& promotion, const PromotionOptions& options
                          promotion.result.objects.size() - refused, promotion.route.target,
                          promotion.route.source,
                          refused > 0 ? " Mend what was refused, and run this again." : ""));
+  if (options.dry_run && !options.force && promotion.needs_force)
+    print_line("Unless the route is in sync by then, the real run needs --force.");
   if (options.rehearsed && !options.dry_run)
     print_line(fmt::format(
         "Other tables are still synced. End the rehearsal with `hms-sync promote {} {} --undo`.",

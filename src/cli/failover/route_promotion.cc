@@ -109,7 +109,8 @@ Promotion promote_route(const RemoteRoute& route, const TargetAccess& target,
   promotion.not_drained = route.drain(tables, options.dry_run ? remote::TimeLimit("0") : limit);
   const bool is_drained = promotion.not_drained.empty();
   if (!is_drained) {
-    if (!options.dry_run && !options.force && !was_stopped) {
+    promotion.needs_force = !was_stopped;
+    if (!options.dry_run && !options.force && promotion.needs_force) {
       throw BadInput(fmt::format("{} is not in sync ({}), so nothing was promoted; {}",
                                  route.id().text(), promotion.not_drained, options.way_out));
     }

@@ -31,6 +31,7 @@ struct Promotion {
   /// What is promoted, though it is not as on the source.
   std::vector<Standing> stale;
   remote::Json last_arrived;
+  bool needs_force = false;
   /// A write that replay had begun may yet turn a promoted table into a copy again.
   bool replay_is_busy = false;
   /// Each is true of some rule.

@@ -19,7 +19,7 @@ struct EventsArguments {
   bool follow = false;
 };
 
-const Cells kEventHeader = {"TIME", "STATUS", "TYPE", "TABLE", "ID", "DETAIL"};
+const Cells kEventHeader = {"TIME", "STATUS", "TYPE", "ON", "TABLE", "ID", "DETAIL"};
 
 /// The reasons that come with the latest status of each side.
 std::string latest_details(const Json& event) {
@@ -35,6 +35,7 @@ Cells event_cells(const Json& event) {
   return {text_of(event, "listener_generation_time"),
           text_of(event, "status"),
           text_of(event, "statement_type"),
+          text_of(event, "src_cluster_id"),
           table_of(event),
           text_of(event, "event_id"),
           latest_details(event)};
@@ -87,7 +88,7 @@ class Follower {
  private:
   /// Events are watched for a change of status until this many newer ones have come.
   static constexpr size_t kWatched = 50;
-  inline static const std::vector<size_t> kWidths = {23, 10, 17, 30, 36};
+  inline static const std::vector<size_t> kWidths = {23, 10, 17, 8, 30, 36};
 
   Json read_to_horizon() {
     Json events = Json::array();

@@ -15,11 +15,12 @@ bool goes_with_database(Task& task, const DropRequest& request) {
 }
 
 std::optional<std::string> why_held(Task& task, const DropRequest& request) {
+  // First, since whoever approves a rule's usual drops must see that this one loses a change.
+  if (request.marked == Verdict::kDisputed)
+    return "a failback found that " + task.options.source + " may never have had it";
   if (request.policy == OnDrop::kHold) return "the rule has onDrop: hold";
   // A check's repair may come upon it before the operator's own resync does.
   if (request.marked == Verdict::kGivenUp) return std::nullopt;
-  if (request.marked == Verdict::kDisputed)
-    return "a failback found that " + task.options.source + " may never have had it";
   const DropPermission given = request.permission.value_or(DropPermission::kTrustEmpty);
   const DropPermission permission = task.journal.permission(
       request.subject, given == DropPermission::kApproved ? DropPermission::kUsual : given);
