@@ -56,12 +56,19 @@ void place(Task& task, const Event& event, hive::Database& copy, const std::stri
                                           task.target.warehouse().managed, name, occasion)));
 }
 
-bool lies_on_source(Task& task, const Event& event, const hive::Database& found) {
+bool lies_on_source(Task& task, const Event& event, const hive::Database& found,
+                    const std::string& wanted_place) {
   const bool is_copy = task.owns(found);
   if (!event.change.database) return is_copy && !is_own_directory(found.locationUri);
   const std::string& was_at = event.delivery->source_database_location;
   // The source may have moved on since the copy took its location, and left its tables there.
   if (is_copy && was_at.empty()) return !is_own_directory(found.locationUri);
+  // One that could not be moved from beside the source's may be another database's there.
+  const std::string beside = without_trailing_slashes(was_at);
+  if (is_copy && !is_own_directory(found.locationUri) &&
+      !same_place(found.locationUri, wanted_place) &&
+      may_hold(beside.substr(0, beside.rfind('/') + 1), found.locationUri))
+    return true;
   return may_hold(found.locationUri, was_at.empty() ? home_of(*event.change.database) : was_at);
 }
 
@@ -124,7 +131,7 @@ bool ensure_database(Task& task, const Event& event) {
 
 void note_danger(Task& task, const Event& event, const hive::Database& found,
                  const std::string& way_out) {
-  if (found.name == kDefaultDatabase || !lies_on_source(task, event, found)) return;
+  if (found.name == kDefaultDatabase || !lies_on_source(task, event, found, way_out)) return;
   const Capabilities target = task.target.capabilities();
   const std::string remedy =
       fmt::format(fmt::runtime(target.moves_databases

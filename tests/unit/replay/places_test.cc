@@ -83,6 +83,18 @@ TEST(ReplayPlaces, ACopyOnTheSourcesDirectoryIsMovedOrNamed) {
   }
 }
 
+TEST(ReplayPlaces, AMappedCopyThatIsStuckAmongTheSourcesDatabasesIsNamed) {
+  Rig rig(HiveVersion::k4, HiveVersion::k2);
+  rig.east.create_database(sample::database("attic"));
+  rig.set_rules(R"({"shop.*": {"targetDatabase": "attic", "onConflict": "overwrite",
+                               "targetlocation": "s3://copy/shop", "files": "assume"}})");
+  rig.settle();
+  const auto findings = rig.rows().findings.at({"shop", ""});
+  EXPECT_TRUE(std::ranges::any_of(findings, [](const auto& each) {
+    return each.second.on_target.starts_with("DROP DATABASE");
+  }));
+}
+
 TEST_F(ReplayTest, ABacklogMakesNoDirectoryAgainThatTheSourceHasMoved) {
   const TableName live{"shop", "live"};
   const TableName old{"shop", "old"};
