@@ -92,8 +92,9 @@ DatabaseResult write_database(Task& task, const Entry& entry, const Event& event
   if (!alterable(task, name, differences(wanted, *found)).empty()) {
     task.target.alter_database(wanted);
     ++task.journal.progress(job_of(event)).objects_written;
-    if (const std::optional<hive::Database> stored = task.target.database(event.delivery->name)) {
-      task.journal.drift(name, "database", alterable(task, name, differences(wanted, *stored)));
+    if (std::optional<hive::Database> stored = task.target.database(event.delivery->name)) {
+      found = std::move(stored);
+      task.journal.drift(name, "database", alterable(task, name, differences(wanted, *found)));
     }
   }
   if (!task.target.capabilities().moves_databases) {
@@ -158,15 +159,17 @@ DatabaseResult drop_database(Task& task, const Entry& entry, const Event& event,
                              std::optional<DropPermission> permission) {
   const TableName& name = event.subject;
   const std::optional<hive::Database> found = task.target.database(event.delivery->name);
+  // Not for a resync, or two routes would answer each other without end.
+  const bool is_news = event.type == StatementType::kDropDatabase;
   if (!found) {
     // This may be a second attempt, after one that ended just after the drop.
-    if (event.type == StatementType::kDropDatabase || task.journal.doubt(name) != nullptr)
+    if (is_news)
       task.store.tell_other_routes_of_drop(task.options.target, event.delivery->name.database);
     return {};
   }
   if (!task.owns(*found)) {
     // The opposite route may have been using the one that is gone.
-    task.store.tell_other_routes_of_drop(task.options.source, name.database);
+    if (is_news) task.store.tell_other_routes_of_drop(task.options.source, name.database);
     return {Status::kSkipped, "the target has its own"};
   }
 

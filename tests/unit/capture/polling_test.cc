@@ -116,20 +116,23 @@ TEST_F(PollingTest, ATableThatIsDroppedBetweenTwoPagesIsNotAlteredWithoutItsPart
   set_parameter(kSales, "loaded_through", "4");
   int pages = 0;
   before_call = [&](const Call& call) {
-    if (call.hop == "west" && call.name == "partitions" && ++pages == 2) west.drop_table(kSales);
+    if (call.hop != "west") return;
+    if (call.name == "table") pages = 0;
+    // After those that are known, so that none is missed.
+    if (call.name == "partitions" && ++pages == 3) west.drop_table(kSales);
   };
   EXPECT_THAT(poll(), testing::Not(testing::Contains(kAlterTable)));
-  EXPECT_GE(pages, 2);
+  EXPECT_EQ(west.find(kSales), nullptr);
 }
 
 TEST_F(PollingTest, APartitionThatIsReplacedBetweenTwoPollsLosesItsStatistics) {
   hive::ColumnStatisticsObj column;
-  column.colName = "id";
-  column.statsData.__isset.longStats = true;
-  west.set_statistics(kSales, {{"day=1", {column}}});
+  column.__set_colName("id");
+  column.__set_colType("int");
   alter_partition(kSales, "1", "analyzed");
+  west.set_statistics(kSales, {{"day=1", {column}}});
   poll();
-  ASSERT_THAT(east.find(kSales)->statistics, testing::SizeIs(1));
+  ASSERT_THAT(east.find(kSales)->statistics.at("day=1"), testing::SizeIs(1));
 
   drop_partition(kSales, "1");
   add_partitions(kSales, {"1"});

@@ -1,6 +1,8 @@
 // How the stages save calls and commits while there is much to do.
 
 #include "replay/running_tasks.h"
+#include "replay/schedule/thread_workers.h"
+#include "support/eventually.h"
 #include "unit/replay/replay_fixture.h"
 
 namespace hms_sync {
@@ -40,6 +42,22 @@ TEST_F(ArrivingBacklog, ItWaitsHalfASecondForWhatNeverComes) {
   clock.advance(1ms);
   replay();
   EXPECT_THAT(partitions_on_target(kBig), SizeIs(60));
+}
+
+TEST_F(ArrivingBacklog, ReplayAsksForAnEarlyStepOnlyWhileItHoldsSomethingBack) {
+  restart();
+  const auto own_store = store.lease_replay(kRoute);
+  ThreadWorkers workers(2, [] {});
+  const auto replayer = make_replayer(replay_options, target_queues.of(kRoute.target), east,
+                                      *own_store, workers, clock);
+  replayer->step();
+  EXPECT_EQ(replayer->next_step_within(), 500ms);
+  clock.advance(500ms);
+  ASSERT_TRUE(eventually([&] {
+    replayer->step();
+    return replayer->is_idle();
+  }));
+  EXPECT_EQ(replayer->next_step_within(), std::nullopt);
 }
 
 TEST_F(ReplayTest, CaptureReadsMoreSmallTablesInAStepThanItKeepsUnderWay) {
