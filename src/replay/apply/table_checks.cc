@@ -186,6 +186,15 @@ void replace_findings_at_end(Task& task, const Snapshot& snapshot) {
   }
 }
 
+/// A run with a piece that was not compared cannot say that something has ended.
+void note_gap_in_run(Task& task, const Snapshot& snapshot) {
+  LaneMemory& memory = task.memory;
+  if (memory.for_checking.run == snapshot.run) memory.for_checking.may_have_surplus = true;
+  if (memory.check_run != snapshot.run) return;
+  memory.check_run.clear();
+  memory.check_findings.clear();
+}
+
 }  // namespace
 
 void check_piece(Task& task, const Entry& entry, const Event& piece) {
@@ -197,6 +206,7 @@ void check_piece(Task& task, const Entry& entry, const Event& piece) {
   if (const Doubt* doubt = journal.doubt(piece.subject); is_left_to_resync(doubt, purpose)) {
     journal.record(entry, Status::kSkipped, "not compared: " + doubt->reason);
     journal.unconfirmed();
+    note_gap_in_run(task, snapshot);
     // The run may be past the place that someone else has written to.
     if (purpose == Purpose::kRecheck && snapshot.first && !doubt->covered_by.empty()) {
       journal.resync(piece.subject, kDriftFound, permission_to_mend(task));
@@ -225,6 +235,7 @@ void check_piece(Task& task, const Entry& entry, const Event& piece) {
   } catch (const Refused& error) {
     report_in_words(task, std::string("it could not be compared: ") + error.what());
     journal.record(entry, Status::kSkipped, std::string("not compared: ") + error.what());
+    note_gap_in_run(task, snapshot);
   }
   // A look does not see all that a check does, so it clears none of its findings.
   if (!is_look(purpose)) replace_findings_at_end(task, snapshot);

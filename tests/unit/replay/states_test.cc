@@ -202,6 +202,25 @@ TEST_F(StatesTest, ACheckThatIsHalfwayForgetsNothingThatIsKept) {
   EXPECT_EQ(state_of(kA), "in_sync");
 }
 
+TEST_F(StatesTest, ACheckThatARepairOvertakesForgetsNothingThatIsKept) {
+  capture_options.partitions_per_piece = 2;
+  capture_options.pieces_in_flight = 2;
+  start_with(R"({"shop.*": {"onDrop": "ignore"}})");
+  add_partitions(kA, days(9));
+  drop_partition(kA, "4");
+  settle();
+  edit_copy(kA);
+  store.resync(kRoute, kJustA, Purpose::kScheduledCheck);
+  for (int round = 0; round < 10; ++round) {
+    clock.advance(1s);
+    capture();
+    route();
+    replay();
+  }
+  EXPECT_THAT(east.table(kA)->sd.cols, testing::SizeIs(1));
+  EXPECT_EQ(state_of(kA), "kept");
+}
+
 TEST_F(StatesTest, ACheckThatIsHalfwayForgetsNoDrift) {
   capture_options.partitions_per_piece = 2;
   replay_options.drift_repair = DriftRepair::kOff;
