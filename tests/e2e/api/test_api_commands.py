@@ -80,7 +80,9 @@ def test_events_are_listed_shown_and_followed(shop, source, db, tmp_path, cleanu
     eventually(lambda: followed()[-2:] == ["Queued", "Success"])
 
     [event] = shop.cli_json("events", "--table", f"{db}.red", "--status", "success")["events"]
-    assert event["event_id"] in shop.cli("events", "--database", db).stdout
+    listed = shop.cli("events", "--database", db).stdout.splitlines()
+    [row] = [line.split() for line in listed if event["event_id"] in line]
+    assert row[-3:] == ["west", f"{db}.red", event["event_id"]]
     shown = shop.cli("events", event["event_id"]).stdout
     assert "CREATE EXTERNAL TABLE" in shown and "Success" in shown and ESCAPE not in shown
     assert "route.pause" in shop.cli("history").stdout

@@ -39,8 +39,8 @@ def shop(west, unique):
     return db
 
 
-def fail_over(sites, db):
-    sites.carry(f"{db}.*")
+def fail_over(sites, db, **entry):
+    sites.carry(f"{db}.*", **entry)
     next_second()
     sites.promote()
     next_second()
@@ -96,6 +96,7 @@ def test_the_plan_of_a_promotion_names_what_will_be_wrong_on_one_screen(sites, w
     assert (plan["drained"], plan["compared"]) == (False, True)
     text = sites.promote("--dry-run").stdout
     assert len(text.splitlines()) <= 24
+    assert "the real run needs --force" in text
     assert all(f"{shop}.{name}" in text for name in ("iceberg", "orders", "users", "carts"))
     assert sites.promote("--dry-run", "--all").stdout.count("managed_") == 30
 
@@ -247,6 +248,17 @@ def test_what_only_the_old_source_has_is_held_and_archived(sites, west, east, sh
 
     assert east.table_names(shop) == ["late", "orders", "users", "users_before"]
     assert east.partition_names(shop, "orders") == ["day=2", "day=late"]
+
+
+@pytest.mark.full
+def test_a_drop_that_loses_a_change_says_so_though_the_rule_holds_every_drop(sites, west, shop):
+    fail_over(sites, shop, onDrop="hold")
+    west.add_partitions(shop, "orders", "late")
+
+    assert keep(sites, sites.east, shop).returncode == 1
+
+    [drop] = eventually(lambda: sites.service.get("/v1/drops")["drops"])
+    assert "may never have had it" in drop["reason"]
 
 
 @pytest.mark.full

@@ -1,5 +1,7 @@
 #include "hiveql/ddl.h"
 
+#include <gmock/gmock.h>
+
 #include "hiveql/text.h"
 #include "ledger/entries.h"
 #include "support/samples.h"
@@ -74,6 +76,13 @@ TEST(Ddl, AStorageHandlerStandsForTheFormat) {
   EXPECT_EQ(ddl(kCreateTable, {.table = table}),
             "CREATE EXTERNAL TABLE IF NOT EXISTS `shop`.`orders` (`id` int)\n"
             "STORED BY 'H' WITH SERDEPROPERTIES ('s'='1')");
+}
+
+TEST(Ddl, DefinesASparkViewInTheDatabaseThatItsQueryIsReadIn) {
+  auto view = view_of("SELECT * FROM a");
+  view.parameters["view.default.database"] = "older";
+  view.parameters["view.catalogAndNamespace.part.1"] = "newer";
+  EXPECT_THAT(ddl(kCreateTable, {.table = view}), testing::HasSubstr("USE `newer`;\nCREATE VIEW"));
 }
 
 TEST(Ddl, CreatesViewsInHiveQlOnly) {
