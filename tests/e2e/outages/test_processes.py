@@ -32,7 +32,9 @@ def overtaken_write(source, target, db, link, standby):
     eventually(lambda: target.table(db, "orders").parameters["version"] == "stale-value")
 
 
-def test_a_standby_takes_over_from_a_killed_process_until_it_returns(source, target, services, service, db):
+def test_a_standby_takes_over_from_a_killed_process_until_it_returns(
+    source, target, services, service, db
+):
     service.add_rule(f"{db}.*")
     service.settle()
     units = units_of(service)
