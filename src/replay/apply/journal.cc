@@ -66,7 +66,9 @@ ResyncRequest& Journal::ask(const Doubt& doubt, DropPermission permission) {
 
 Time Journal::next_attempt(Doubt& doubt) const {
   const Duration delay = std::chrono::seconds(1 << std::min(doubt.attempts++, 20));
-  return now_ + std::min(delay, kLongestDelay);
+  // Each event that fails counts too, and a burst of them says nothing of how long the cause lasts.
+  const Duration has_lasted = std::max<Duration>(now_ - doubt.since, Duration::zero());
+  return now_ + std::min({delay, has_lasted + std::chrono::seconds(1), kLongestDelay});
 }
 
 void Journal::resync(const TableName& subject, const std::string& reason,

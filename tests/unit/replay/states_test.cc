@@ -424,6 +424,26 @@ TEST_F(StatesTest, AHeldTableIsRetriedWithoutListingItsPartitions) {
   EXPECT_EQ(state_of(theirs) + " " + state_of(kA), "conflict held");
 }
 
+TEST_F(StatesTest, ABurstOfRefusedEventsDoesNotPutOffTheRetry) {
+  before_call = [](const Call& call) {
+    if (call.writes && call.hop == kRoute.target && call.subject == kA)
+      throw Refused("an earlier write is still running");
+  };
+  for (int swap = 0; swap < 6; ++swap) {
+    rename(kA, {"shop", "aside"});
+    settle(0s);
+    rename({"shop", "aside"}, kA);
+    set_parameter(kA, "revision", std::to_string(swap));
+    settle(0s);
+  }
+  ASSERT_EQ(state_of(kA), "held");
+  ASSERT_GE(rows().doubts.at(kA).attempts, 5);
+  before_call = {};
+  settle(2s);
+  EXPECT_EQ(state_of(kA), "in_sync");
+  EXPECT_EQ(parameter_on_target(kA, "revision"), "5");
+}
+
 TEST_F(StatesTest, ARepairGoesBeforeTheTablesOfABulkResync) {
   store.resync(kRoute, kEveryTable);
   store.resync(kRoute, kJustA);
