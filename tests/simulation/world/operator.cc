@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "catalog/marks.h"
 #include "ledger/entries.h"
+#include "ledger/resync_policy.h"
 #include "simulation/world/oracle.h"
 
 namespace hms_sync::simulation {
@@ -144,8 +145,16 @@ void Operator::ask_for_resync() {
   // A listing takes so long that users have mostly stopped by the time that a table is read.
   if (purpose != Purpose::kCheck || dice_.one_in(3))
     return world_.store.resync(route, kEveryTable, purpose);
-  for (const std::string& table : world_.profile.tables)
-    world_.store.resync(route, {"shop", table}, purpose);
+  // The same holds for the full comparison that follows a digest, so some checks begin with that.
+  const Scope scope = dice_.one_in(2) ? Scope::kDigests : Scope::kTable;
+  world_.store.with_state([&](MemoryState& state) {
+    for (const std::string& table : world_.profile.tables) {
+      ResyncRequest check = admit_resync(route, state.routes[route], {"shop", table},
+                                         {.purpose = purpose}, "an operator asked for it");
+      check.scope = scope;
+      state.request(route.source, {check});
+    }
+  });
 }
 
 void Operator::toggle_pause() {

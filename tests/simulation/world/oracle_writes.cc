@@ -28,7 +28,10 @@ class WriteJudge {
   void check_table(const std::optional<FakeTable>& before, const FakeTable* after) {
     if (!before && after == nullptr) return;
     if (!is_wished([](const Wish&) { return true; })) fail("no rule has ever covered it");
-    if (after != nullptr && !before) check_name(call_.subject);
+    if (after != nullptr && !before) {
+      check_name(call_.subject);
+      check_home(*after);
+    }
     if (!before) return check_harmless(after->definition);
     if (after != nullptr && *after == *before) return;
     if (after != nullptr) check_harmless(after->definition);
@@ -134,6 +137,17 @@ class WriteJudge {
                                                             is_successor);
                                }) ||
            world_.excuses(Excuse::kIntrudedMove, facts_.intruded_moves.contains(identity));
+  }
+
+  /// Where nothing goes wrong, a new table does not overtake the drop of its database's forerunner.
+  void check_home(const FakeTable& table) {
+    if (!world_.profile.never_drifts() || !world_.profile.polled.empty()) return;
+    const auto home = facts_.first_homes.find(born_of(table));
+    if (home == facts_.first_homes.end() || home->second.first != call_.subject.database) return;
+    const FakeDatabase& database =
+        world_.metastores.at(route_.target).catalog().at(call_.subject.database);
+    if (home->second.second.contains(value_of(database.definition.parameters, kBorn)))
+      fail("it is in the copy of a database that the source had dropped before");
   }
 
   /// Whether the write has only given the copy another name.

@@ -164,6 +164,11 @@ void Profile::draw_features(Dice& dice) {
     if (has(Feature::kColdPartitions)) set(Feature::kLocationMapping, true);
     if (has(Feature::kNameMapping) && dice.one_in(2)) set(Feature::kRuleEdits, true);
     if (dice.one_in(has(Feature::kRuleEdits) ? 2 : 6)) set(Feature::kNameMapping, true);
+    if (dice.one_in(12)) {
+      // Nothing drifts then, so whatever a check finds is false.
+      for (size_t index = first_fault; index < features.size(); ++index) features[index] = false;
+      set(Feature::kOperatorResyncs, true);
+    }
   }
   if (routes.size() > 1) {
     set(Feature::kEarlierCopy, false);

@@ -95,7 +95,7 @@ void Service::pass(Process& process, const Call& call, const std::function<void(
     world_.trace("{} {} {}: {}", process.unit().text(), call.name, call.subject.text(), how);
     throw Unavailable(std::string(call.hop), how, timed_out);
   };
-  if (!process.killed) let_others_act(process, is_metastore(call.hop) && call.writes);
+  if (!process.killed) let_others_act(process, call);
   const bool may_land_late =
       is_metastore(call.hop) && call.writes && !process.killed && !process.deposed;
   if (strikes(Feature::kCrashes, process)) {
@@ -141,8 +141,13 @@ void Service::send_late(const Process& process, const Call& call,
       });
 }
 
-void Service::let_others_act(Process& process, bool is_about_to_write) {
+void Service::let_others_act(Process& process, const Call& call) {
   if (calm_ || world_.depth >= kMaxDepth) return;
+  const bool is_about_to_write = is_metastore(call.hop) && call.writes;
+  // Only where nothing drifts does a false finding show, and it takes a write during this read.
+  const bool may_race_a_check = process.unit().role == Role::kCapture &&
+                                call.name == "partitions" && world_.profile.never_drifts() &&
+                                world_.profile.has(Feature::kOperatorResyncs);
   int turns = 0;
   const bool may_freeze =
       world_.depth == 0 && !process.deposed && world_.profile.has(Feature::kFreezes);
@@ -156,6 +161,8 @@ void Service::let_others_act(Process& process, bool is_about_to_write) {
           world_.metastores.at(process.unit().route.target).catalog());
     }
     turns = world_.dice.between(5, 40);
+  } else if (may_race_a_check && world_.dice.one_in(2)) {
+    turns = world_.dice.between(2, 6);
   } else if (world_.dice.one_in(world_.profile.interleaving_rarity << (2 * world_.depth))) {
     turns = world_.dice.between(1, 2);
   }

@@ -34,7 +34,7 @@ class Service {
  private:
   void restart_ended();
   void pass(Process& process, const Call& call, const std::function<void()>& make);
-  void let_others_act(Process& process, bool is_about_to_write);
+  void let_others_act(Process& process, const Call& call);
   bool strikes(Feature fault, const Process& process);
   void send_late(const Process& process, const Call& call, const std::function<void()>& make);
   void carry_out(Process& process, const Call& call, const std::function<void()>& make);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "simulation/world/oracle.h"
 #include "simulation/world/variations.h"
 #include "support/sample_objects.h"
 
@@ -103,6 +104,7 @@ void User::drop_database(const std::string& name) {
   world_.trace("{} drops database {}", site_, name);
 
   const hive::Database dropped = *metastore_.database(name);
+  world_.facts.dropped_databases[name].insert(value_of(dropped.parameters, kBorn));
   metastore_.drop_database(name);
   for (const std::string& directory : metastore_.directories_of(dropped)) {
     world_.files.remove(directory);
@@ -144,6 +146,8 @@ void User::create_table() {
   if (!iceberg && !dice_.one_in(5)) keys = {dice_.one_in(6) ? "hour" : "day"};
   hive::Table table = sample::table(name, keys);
   table.parameters[kBorn] = fresh_tag();
+  world_.facts.first_homes[table.parameters[kBorn]] = {
+      name.database, world_.facts.dropped_databases[name.database]};
   if (iceberg) {
     table.parameters["table_type"] = "ICEBERG";
     table.parameters["metadata_location"] = kWarehouse + "/metadata/" + fresh_tag();

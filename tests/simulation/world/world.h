@@ -54,6 +54,10 @@ struct Facts {
   std::set<std::string> renamed_copies;
   /// The moves on Glue, by their marks, whose old or new table an intruder has written to.
   std::set<std::string> intruded_moves;
+  /// For each table's birth, its first database, with the births of the earlier ones of that name.
+  std::map<std::string, std::pair<std::string, std::set<std::string>>> first_homes;
+  /// The births of the databases that users have dropped, by name.
+  std::map<std::string, std::set<std::string>> dropped_databases;
   /// The births of Iceberg tables that went back to an earlier pointer.
   std::set<std::string> rolled_back;
   /// The locations of external tables and their partitions, which no drop of theirs removes.
