@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from functools import cache, partial
 from itertools import product
 
@@ -32,6 +33,7 @@ class Backlog:
         self.bench, self.data, self.work, self.times = bench, data, work, times
         self.target_port = target_port or bench.target.port
         self.size = data.size * times
+        self.profiles = defaultdict(bench.profile)
         bench.source.restore(f"{data.name}_{'empty' if work == 'add' else 'full'}")
         bench.target.restore("new")
         self.services = self._stopped_in_sync(bench.rounds if services is None else services)
@@ -72,11 +74,12 @@ class Backlog:
         self.bench.target.restore("before")
         service = self.services.pop()
         last = applied(service) + self.size
-        began = time.monotonic()
-        service.start(wait=False)
-        finished = await_count(service, last, deadline=began + seconds)
-        done = self.size if finished else self._added()
-        took = time.monotonic() - began
+        with self.profiles["ours"].turn(service) as turn:
+            began = time.monotonic()
+            service.start(wait=False)
+            finished = await_count(service, last, deadline=began + seconds)
+            done = turn.objects = self.size if finished else self._added()
+            took = time.monotonic() - began
         service.kill()
         self.bench.target.await_quiet()
         self._check(self.size if finished else self._added())
@@ -112,8 +115,9 @@ class Backlog:
     def _model(self, model, **job):
         self.bench.target.restore("before")
         job |= {"work": self.work, "target_port": self.target_port}
-        done, rate = self.bench.run_model(model, self.data, **job)
-        self._check(done)
+        with self.profiles[model].turn() as turn:
+            turn.objects, rate = self.bench.run_model(model, self.data, **job)
+        self._check(turn.objects)
         return rate
 
     def _check(self, events):
@@ -129,10 +133,12 @@ def usual_data(bench):
     return bench.dataset(_TABLES, bench.scaled(1000))
 
 
-def _compete(bench, **contenders):
-    rates = bench.in_turns(**contenders)
+def _compete(backlog, **contenders):
+    backlog.profiles.clear()  # Of the turns that warmed up the target.
+    rates = backlog.bench.in_turns(**contenders)
     for name, values in rates.items():
         show(_LABELS[name], values, "events/s")
+        backlog.profiles[name].show()
     return lambda name, **bound: goal(
         f"hms-sync / {_LABELS[name]}", ratios(rates["ours"], rates[name]), **bound
     )
@@ -154,7 +160,7 @@ def adds(bench):
     models = _per_event_models(backlog)
     # As many tables as the sweep tries connections. A smaller catalog only favours the ceiling.
     ceiling = backlog.ceiling(tables=backlog.data.table_names[: max(_SWEPT_CONNECTIONS)])
-    against = _compete(bench, ours=backlog.ours, ceiling=ceiling, **models)
+    against = _compete(backlog, ours=backlog.ours, ceiling=ceiling, **models)
     against("one", at_least=10)
     against("ceiling", at_least=0.85)
 
@@ -163,14 +169,14 @@ def far(bench):
     port = bench.exits.enter_context(slow_link(bench.target.port, 0.060))
     backlog = Backlog(bench, usual_data(bench), "add", target_port=port).build_up()
     ours = partial(backlog.ours, bench.longest_turn)
-    against = _compete(bench, ours=ours, **_per_event_models(backlog))
+    against = _compete(backlog, ours=ours, **_per_event_models(backlog))
     against("one", at_least=50)
     against("twenty", at_least=1)
 
 
 def _against_ceiling(bench, data, work):
     backlog = _warmed_up(bench, data, work)
-    _compete(bench, ours=backlog.ours, ceiling=backlog.ceiling())("ceiling", at_least=0.85)
+    _compete(backlog, ours=backlog.ours, ceiling=backlog.ceiling())("ceiling", at_least=0.85)
 
 
 def hot(bench):
@@ -183,4 +189,4 @@ def drops(bench):
 
 def alters(bench):
     backlog = Backlog(bench, bench.dataset(_TABLES, 5), "alter", bench.scaled(100)).build_up()
-    _compete(bench, ours=backlog.ours, one=partial(backlog.per_event, 1))("one", at_least=50)
+    _compete(backlog, ours=backlog.ours, one=partial(backlog.per_event, 1))("one", at_least=50)

@@ -21,6 +21,7 @@ from support.stack import Stack, listens
 from support.waiting import eventually
 
 from .metastores import DATABASE, QUIET, Metastore, days, table_names
+from .processor_time import Profile
 from .released import released_binary
 
 SAMPLE_SECONDS = 30
@@ -69,6 +70,7 @@ class Bench(ExitStack):
             # A target needs no listener, and Hive 2.3's fails under concurrent writers.
             self.restart_target(logs=False)
             self._env = stack.env()
+            self.stack_directory = Path(self._env["STACK_DIR"])
             self.source = Metastore(self._env, "SOURCE", self.hive)
             self.target = Metastore(self._env, "TARGET", self.hive)
             self.push(exits.pop_all())
@@ -107,6 +109,9 @@ class Bench(ExitStack):
         service = self.services(start=False, **options)
         service.binary = released_binary()
         return service.start()
+
+    def profile(self):
+        return Profile(self.stack_directory)
 
     def scaled(self, count):
         return max(round(count * self.scale), 1)

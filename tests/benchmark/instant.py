@@ -62,21 +62,25 @@ def pipeline(bench, make_service=None):
         yield Pipeline(*parts)
 
 
-def _rate(bench, make_service):
+def _rate(bench, make_service, profile):
     with pipeline(bench, make_service) as line:
-        count = line.generate(bench.scaled(30_000))
-        began = time.monotonic()
-        line.drain()
-        rate = count / (time.monotonic() - began)
+        with profile.turn(line.service) as turn:
+            turn.objects = line.generate(bench.scaled(30_000))
+            began = time.monotonic()
+            line.drain()
+            rate = turn.objects / (time.monotonic() - began)
         line.check()
     return rate
 
 
 def against_released(bench):
+    ours, released = bench.profile(), bench.profile()
     rates = bench.in_turns(
-        ours=partial(_rate, bench, bench.services),
-        released=partial(_rate, bench, bench.released_service),
+        ours=partial(_rate, bench, bench.services, ours),
+        released=partial(_rate, bench, bench.released_service, released),
     )
     show("hms-sync", rates["ours"], "events/s")
+    ours.show()
     show("the release", rates["released"], "events/s")
+    released.show()
     goal("hms-sync / the release", ratios(rates["ours"], rates["released"]), at_least=2.5)

@@ -3,7 +3,8 @@
 // It keeps only the names of partitions, since each follows from its table and its day, and it
 // refuses one that differs from that. `setMetaConf("generate", "DATABASE DAYS")` gives each table
 // of the database that many further partitions, and logs one event for each. "fill" does so without
-// events, and `setMetaConf("multiply", "DATABASE TABLES")` makes that many of its first table.
+// events. `setMetaConf("add", "DATABASE NUMBER")` adds and logs one, in the table orders_NUMBER.
+// `setMetaConf("multiply", "DATABASE TABLES")` makes that many of the database's first table.
 
 #include <fmt/format.h>
 #include <hive/ThriftHiveMetastore.h>
@@ -150,6 +151,10 @@ class InstantMetastore final : public hive::ThriftHiveMetastoreNull {
     size_t count = 0;
     std::istringstream(value) >> database >> count;
     if (key == "generate" || key == "fill") add_days(database, count, key == "generate");
+    if (key == "add") {
+      Table& chosen = table(database, fmt::format("orders_{}", count));
+      log_.emplace_back(&patterns_.emplace_back(addition_to(chosen.definition)), add_day(chosen));
+    }
     if (key == "multiply") multiply(at(databases_, database), count);
   }
 
@@ -189,6 +194,9 @@ class InstantMetastore final : public hive::ThriftHiveMetastoreNull {
     if (found == objects.end()) throw hive::NoSuchObjectException();
     return found->second;
   }
+  static const std::string& add_day(Table& table) {
+    return *table.days.insert(fmt::format("{:07}", table.days.size())).first;
+  }
   void add_days(const std::string& database, size_t days, bool logs) {
     std::vector<std::pair<Table*, const hive::NotificationEvent*>> tables;
     for (auto& [name, table] : at(databases_, database).tables) {
@@ -196,8 +204,8 @@ class InstantMetastore final : public hive::ThriftHiveMetastoreNull {
     }
     while (days-- > 0) {
       for (const auto& [table, pattern] : tables) {
-        const auto day = table->days.insert(fmt::format("{:07}", table->days.size())).first;
-        if (logs) log_.emplace_back(pattern, *day);
+        const std::string& day = add_day(*table);
+        if (logs) log_.emplace_back(pattern, day);
       }
     }
   }
