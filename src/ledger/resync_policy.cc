@@ -101,15 +101,13 @@ DropPermission trust_after(StatementType type) {
 
 std::vector<ResyncRequest> without_repeats(std::vector<ResyncRequest> requests) {
   std::set<std::tuple<std::string, TableName, DropPermission>> later;
-  std::vector<ResyncRequest> kept;
   std::ranges::reverse(requests);
-  for (ResyncRequest& each : requests) {
-    const bool is_repeat = each.intent.purpose == Purpose::kDefinition &&
-                           !later.emplace(each.target, each.subject, each.intent.permission).second;
-    if (!is_repeat) kept.push_back(std::move(each));
-  }
-  std::ranges::reverse(kept);
-  return kept;
+  std::erase_if(requests, [&](const ResyncRequest& each) {
+    return each.intent.purpose == Purpose::kDefinition &&
+           !later.emplace(each.target, each.subject, each.intent.permission).second;
+  });
+  std::ranges::reverse(requests);
+  return requests;
 }
 
 }  // namespace hms_sync

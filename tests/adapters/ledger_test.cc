@@ -1,5 +1,6 @@
 #include "adapters/entries.h"
 #include "adapters/servers.h"
+#include "ledger/shared_job.h"
 #include "store/postgres/capture_store.h"
 #include "store/postgres/replay_store.h"
 #include "store/postgres/retention.h"
@@ -47,6 +48,26 @@ TEST_F(Ledger, AnOutcomeKeepsItsFirstRetryAndIsCountedOnce) {
                      "AS value FROM outcomes"),
               ElementsAre("Success first t"));
   EXPECT_THAT(values("SELECT total AS value FROM outcome_counts"), ElementsAre("1"));
+}
+
+TEST_F(Ledger, ThousandsOfRequestsKeepTheirOrderAndTheirJob) {
+  std::vector<ResyncRequest> requests;
+  std::vector<std::string> tables;
+  for (int number = 0; number < 4500; ++number) {
+    const bool has_job = number >= 1500 && number < 3200;
+    const JobId job = number == 1500 ? kNewJob : kSameJob;
+    tables.push_back("orders_" + std::to_string(number));
+    requests.push_back({.target = "east",
+                        .subject = {"shop", tables.back()},
+                        .intent = {.job = has_job ? job : kNoJob, .purpose = Purpose::kFirstCopy}});
+  }
+  route.commit({.requests = requests});
+  EXPECT_TRUE(values("SELECT table_name AS value FROM resync_requests ORDER BY id") == tables);
+  EXPECT_THAT(values(R"(
+      SELECT concat_ws(' ', pattern, tables_found,
+                       (SELECT count(*) FROM resync_requests WHERE job = jobs.id)) AS value
+      FROM jobs)"),
+              ElementsAre("shop.* 1700 1700"));
 }
 
 TEST_F(Ledger, RetentionSparesWhatIsRecentOrUnresolved) {

@@ -13,6 +13,9 @@
 namespace hms_sync {
 namespace {
 
+/// Listings ask for all of their tables at once, and a row takes a kilobyte until it is sent.
+constexpr std::ptrdiff_t kRequestsPerStatement = 1000;
+
 Intent intent_in(const Row& row) {
   return {.job = row.integer("job"),
           .purpose = spelled<Purpose>(row.text("purpose")),
@@ -51,6 +54,56 @@ std::vector<std::string> lines_in(const std::string& text) {
 template <class Value>
 std::optional<Value> null_unless(bool present, Value value) {
   return present ? std::optional(std::move(value)) : std::nullopt;
+}
+
+void insert_requests(Sql& sql, const std::string& source, std::span<const ResyncRequest> requests) {
+  Columns rows(14);
+  for (const ResyncRequest& request : requests) {
+    rows.add(request.target, spelling(request.scope), request.subject.database,
+             request.subject.table, request.intent.job, spelling(request.intent.purpose),
+             spelling(request.intent.permission), request.reason, request.not_before,
+             request.copied_at, request.run, request.cursor,
+             pattern_of_job({&request, requests.data() + requests.size()}),
+             as_lines(request.partitions));
+  }
+  sql.query(R"(
+      WITH wanted AS MATERIALIZED (
+        SELECT given.*, coalesce(routes.target, addressee) AS target,
+          CASE WHEN job = $2::bigint THEN nextval('jobs_id_seq')
+               WHEN job = $17::bigint THEN currval('jobs_id_seq') ELSE nullif(job, 0) END AS job_id
+        FROM unnest($3::text[], $4::text[], $5::text[], $6::text[], $7::bigint[], $8::text[],
+                    $9::text[], $10::text[], $11::timestamptz[], $12::timestamptz[], $13::text[],
+                    $14::text[], $15::text[], $16::text[])
+          WITH ORDINALITY AS given (addressee, scope, database, table_name, job, purpose, consent,
+                                    reason, not_before, copied_at, run, cursor, pattern, partitions, position)
+        LEFT JOIN routes ON addressee = '' AND source = $1 AND has_rules
+        WHERE addressee <> '' OR routes.target IS NOT NULL
+        ORDER BY position, routes.target),
+      opened AS (
+        INSERT INTO jobs (id, source, target, purpose, pattern, reason, tables_found)
+        SELECT job_id, $1, target, replace(purpose, 'bulk_', ''), pattern, reason,
+          (SELECT count(*) FROM wanted AS part
+           WHERE (part.job_id, part.scope, part.purpose) = (wanted.job_id, 'table', 'first_copy'))
+        FROM wanted WHERE job = $2::bigint),
+      replaced AS (
+        DELETE FROM resync_requests WHERE id = ANY (ARRAY(
+          SELECT earlier.id FROM wanted, LATERAL (
+            SELECT id FROM resync_requests
+            WHERE (source, target, database, table_name, purpose, consent)
+              = ($1, wanted.target, wanted.database, wanted.table_name, 'definition', wanted.consent)
+            OFFSET 0) AS earlier
+          WHERE wanted.purpose = 'definition')))
+      INSERT INTO resync_requests (source, target, scope, database, table_name, job, purpose,
+                                   consent, reason, not_before, copied_at, run, cursor, partitions)
+    SELECT $1, target, scope, database, table_name, job_id, purpose, consent, reason, not_before,
+        copied_at, run, cursor, partitions
+    FROM wanted
+      WHERE job_id IS NOT NULL OR purpose = 'definition' OR not_before > 'epoch' OR NOT EXISTS (
+        SELECT FROM resync_requests
+        WHERE (source, target, database, table_name, scope, purpose, consent, run, not_before)
+          = ($1, wanted.target, wanted.database, wanted.table_name, wanted.scope, wanted.purpose,
+             wanted.consent, '', 'epoch') AND job IS NULL OFFSET 0))",
+            source, kNewJob, rows, kSameJob);
 }
 
 }  // namespace
@@ -169,53 +222,14 @@ void add_outcomes(Sql& sql, const std::string& source, const std::vector<Outcome
 
 void add_requests(Sql& sql, const std::string& source, const std::vector<ResyncRequest>& requests) {
   if (requests.empty()) return;
-  Columns rows(14);
   const std::vector<ResyncRequest> kept = without_repeats(requests);
-  for (const ResyncRequest& request : kept) {
-    rows.add(request.target, spelling(request.scope), request.subject.database,
-             request.subject.table, request.intent.job, spelling(request.intent.purpose),
-             spelling(request.intent.permission), request.reason, request.not_before,
-             request.copied_at, request.run, request.cursor,
-             pattern_of_job({&request, kept.data() + kept.size()}), as_lines(request.partitions));
+  for (auto first = kept.begin(); first != kept.end();) {
+    auto end = std::ranges::next(first, kRequestsPerStatement, kept.end());
+    // A job counts its tables as it is opened.
+    while (end != kept.end() && end->intent.job == kSameJob) ++end;
+    insert_requests(sql, source, {first, end});
+    first = end;
   }
-  sql.query(R"(
-      WITH wanted AS MATERIALIZED (
-        SELECT given.*, coalesce(routes.target, addressee) AS target,
-          CASE WHEN job = $2::bigint THEN nextval('jobs_id_seq')
-               WHEN job = $17::bigint THEN currval('jobs_id_seq') ELSE nullif(job, 0) END AS job_id
-        FROM unnest($3::text[], $4::text[], $5::text[], $6::text[], $7::bigint[], $8::text[],
-                    $9::text[], $10::text[], $11::timestamptz[], $12::timestamptz[], $13::text[],
-                    $14::text[], $15::text[], $16::text[])
-          WITH ORDINALITY AS given (addressee, scope, database, table_name, job, purpose, consent,
-                                    reason, not_before, copied_at, run, cursor, pattern, partitions, position)
-        LEFT JOIN routes ON addressee = '' AND source = $1 AND has_rules
-        WHERE addressee <> '' OR routes.target IS NOT NULL
-        ORDER BY position, routes.target),
-      opened AS (
-        INSERT INTO jobs (id, source, target, purpose, pattern, reason, tables_found)
-        SELECT job_id, $1, target, replace(purpose, 'bulk_', ''), pattern, reason,
-          (SELECT count(*) FROM wanted AS part
-           WHERE (part.job_id, part.scope, part.purpose) = (wanted.job_id, 'table', 'first_copy'))
-        FROM wanted WHERE job = $2::bigint),
-      replaced AS (
-        DELETE FROM resync_requests WHERE id = ANY (ARRAY(
-          SELECT earlier.id FROM wanted, LATERAL (
-            SELECT id FROM resync_requests
-            WHERE (source, target, database, table_name, purpose, consent)
-              = ($1, wanted.target, wanted.database, wanted.table_name, 'definition', wanted.consent)
-            OFFSET 0) AS earlier
-          WHERE wanted.purpose = 'definition')))
-      INSERT INTO resync_requests (source, target, scope, database, table_name, job, purpose,
-                                   consent, reason, not_before, copied_at, run, cursor, partitions)
-    SELECT $1, target, scope, database, table_name, job_id, purpose, consent, reason, not_before,
-        copied_at, run, cursor, partitions
-    FROM wanted
-      WHERE job_id IS NOT NULL OR purpose = 'definition' OR not_before > 'epoch' OR NOT EXISTS (
-        SELECT FROM resync_requests
-        WHERE (source, target, database, table_name, scope, purpose, consent, run, not_before)
-          = ($1, wanted.target, wanted.database, wanted.table_name, wanted.scope, wanted.purpose,
-             wanted.consent, '', 'epoch') AND job IS NULL OFFSET 0))",
-            source, kNewJob, rows, kSameJob);
   notify(sql, {capture_unit(source)});
 }
 
