@@ -63,7 +63,8 @@ class Replayer final : public ReplayingStage {
         clock_(clock),
         on_news_(std::move(on_news)),
         inbox_(store, queue),
-        scheduler_(options_.events_per_task) {}
+        scheduler_(options_.events_per_task),
+        running_(options_.events_per_task / 10) {}
 
   ~Replayer() override {
     try {
@@ -71,7 +72,7 @@ class Replayer final : public ReplayingStage {
       if (!guard_) return;
       // Or the next holder would take the last writes for another's.
       if (is_healthy_) watch_->poll();
-      commit_finished();
+      commit_finished(running_.take_finished());
       if (!has_unrecorded_writes_) store_.commit({.may_be_writing = false});
     } catch (const std::exception& error) {
       log::write(log::Level::kDebug,
@@ -82,12 +83,17 @@ class Replayer final : public ReplayingStage {
   bool step() override {
     is_healthy_ = false;
     if (!guard_) resume();
-    commit_finished();
+    commit_finished(running_.take_small(clock_.now()));
     if (clock_.now() >= looked_around_at_ + kLookAroundEvery) look_around();
     const bool has_room = scheduler_.bytes() < options_.read_ahead_bytes;
     has_room ? receive() : linger_if(false);
     if (clock_.now() >= bulk_yields_until_) gate_.set_limit(BulkGate::kNoLimit);
-    const bool ended_some = start_tasks();
+    bool ended_some = start_tasks();
+    // Last and alone, so that neither a quiet table nor a free worker waits for more than one.
+    if (std::list<Running> large = running_.take_one_large(); !large.empty()) {
+      commit_finished(std::move(large));
+      ended_some = true;
+    }
     ping_if_due();
     is_healthy_ = true;
     return ended_some || (has_room && inbox_.has_more());
@@ -106,7 +112,7 @@ class Replayer final : public ReplayingStage {
 
   void keep_watch() override {
     is_healthy_ = false;
-    commit_finished();
+    commit_finished({});
     if (clock_.now() >= looked_around_at_ + kLookAroundEvery) {
       looked_around_at_ = clock_.now();
       read_target_log();
@@ -335,10 +341,12 @@ class Replayer final : public ReplayingStage {
     return task;
   }
 
-  /// Commits what the finished tasks did. If one of them failed, throws what it met.
-  void commit_finished() {
-    if (running_.has_failure()) drain();
-    std::list<Running> finished = running_.take_finished(clock_.now());
+  /// Commits what these tasks did. If any task has failed, commits all and throws what it met.
+  void commit_finished(std::list<Running> finished) {
+    if (std::ranges::any_of(finished, &Running::has_failed) || running_.has_failure()) {
+      drain();
+      finished.splice(finished.end(), running_.take_finished());
+    }
     ReplayCommit commit;
     // After the tasks are collected, so that a look ends with all that it has relied on.
     const bool has_news = report_watch(commit);

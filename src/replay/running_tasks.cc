@@ -26,9 +26,10 @@ size_t RunningTasks::workers_on_bulk() const {
   return count;
 }
 
-bool RunningTasks::has_failure() const {
-  return std::ranges::any_of(tasks_,
-                             [](const Running& each) { return each.finished && each.failure; });
+bool RunningTasks::has_failure() const { return std::ranges::any_of(tasks_, &Running::has_failed); }
+
+bool RunningTasks::is_large(const Running& running) const {
+  return running.assignment.bulk && running.assignment.events.size() > most_events_of_small_;
 }
 
 bool RunningTasks::may_put_off_commit(Time now) const {
@@ -36,18 +37,33 @@ bool RunningTasks::may_put_off_commit(Time now) const {
     return each.assignment.bulk && !each.failure && now < each.began_at + kCommitSharedWithin;
   };
   return tasks_.size() < kMostInSharedCommit && busy_workers() > 0 &&
-         std::ranges::all_of(
-             tasks_, [&](const Running& each) { return !each.finished || is_patient(each); });
+         std::ranges::all_of(tasks_, [&](const Running& each) {
+           return !each.finished || is_large(each) || is_patient(each);
+         });
 }
 
-std::list<Running> RunningTasks::take_finished(Time now) {
+std::list<Running> RunningTasks::take_finished_if(
+    const std::function<bool(const Running&)>& wanted) {
   std::list<Running> finished;
-  if (may_put_off_commit(now)) return finished;
   for (auto each = tasks_.begin(); each != tasks_.end();) {
     const auto current = each++;
-    if (current->finished) finished.splice(finished.end(), tasks_, current);
+    if (current->finished && wanted(*current)) finished.splice(finished.end(), tasks_, current);
   }
   return finished;
+}
+
+std::list<Running> RunningTasks::take_small(Time now) {
+  if (may_put_off_commit(now)) return {};
+  return take_finished_if([this](const Running& each) { return !is_large(each); });
+}
+
+std::list<Running> RunningTasks::take_one_large() {
+  size_t seen = 0;
+  return take_finished_if([&](const Running& each) { return is_large(each) && ++seen == 1; });
+}
+
+std::list<Running> RunningTasks::take_finished() {
+  return take_finished_if([](const Running&) { return true; });
 }
 
 void combine(ReplayCommit& all, ReplayCommit more) {

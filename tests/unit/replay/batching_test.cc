@@ -75,6 +75,28 @@ TEST_F(ReplayTest, CaptureReadsMoreSmallTablesInAStepThanItKeepsUnderWay) {
   EXPECT_EQ(commits, 1);
 }
 
+TEST_F(ReplayTest, AQuietTablesNextWriteStartsBeforeABacklogsOutcomesAreCommitted) {
+  for (const std::string& day : days(150)) add_partitions(kBig, {day});
+  add_partitions(kA, {"1"});
+  capture();
+  route();
+  replay_once();
+  ASSERT_THAT(partitions_on_target(kBig), SizeIs(150));
+  add_partitions(kA, {"2"});
+  capture();
+  route();
+
+  std::string backlog_at_start;
+  before_call = [&](const Call& call) {
+    // Replay asks for the route's mode just before it starts tasks.
+    if (call.name == "mode") backlog_at_start = statuses(kBig).back();
+  };
+  replay_once();
+  EXPECT_THAT(partitions_on_target(kA), SizeIs(2));
+  EXPECT_EQ(backlog_at_start, "Pending");
+  EXPECT_EQ(statuses(kBig).back(), "Success");
+}
+
 /// A bulk task has finished, and another is running.
 struct SharedCommit : ReplayTest {
   Running& add_bulk() {
@@ -88,25 +110,39 @@ struct SharedCommit : ReplayTest {
 
   std::unique_ptr<ReplayStore> own_store = store.lease_replay(kRoute);
   DropGuard guard{{}, "", clock};
-  RunningTasks tasks;
+  RunningTasks tasks{100};
   Running& first = add_bulk();
   Running& second = add_bulk();
 };
 
 TEST_F(SharedCommit, ItFreesItsWorkerAndWaitsForTheOther) {
   EXPECT_EQ(tasks.busy_workers(), 1);
-  EXPECT_THAT(tasks.take_finished(clock.now()), IsEmpty());
+  EXPECT_THAT(tasks.take_small(clock.now()), IsEmpty());
   second.finished = true;
-  EXPECT_THAT(tasks.take_finished(clock.now()), SizeIs(2));
+  EXPECT_THAT(tasks.take_small(clock.now()), SizeIs(2));
 }
 
 TEST_F(SharedCommit, ItDoesNotWaitLong) {
-  EXPECT_THAT(tasks.take_finished(clock.now() + RunningTasks::kCommitSharedWithin), SizeIs(1));
+  EXPECT_THAT(tasks.take_small(clock.now() + RunningTasks::kCommitSharedWithin), SizeIs(1));
+}
+
+TEST_F(SharedCommit, LargeTasksAreCommittedOneByOne) {
+  const PackedEvent event{{}, PackedText("", nullptr)};
+  first.assignment.events.assign(101, event);
+  second.assignment.events.assign(102, event);
+  second.finished = true;
+  EXPECT_THAT(tasks.take_small(clock.now()), IsEmpty());
+  for (const size_t events : {101, 102}) {
+    const std::list<Running> taken = tasks.take_one_large();
+    ASSERT_THAT(taken, SizeIs(1));
+    EXPECT_THAT(taken.front().assignment.events, SizeIs(events));
+  }
+  EXPECT_TRUE(tasks.empty());
 }
 
 TEST_F(SharedCommit, AQuietTableDoesNotWait) {
   first.assignment.bulk = false;
-  EXPECT_THAT(tasks.take_finished(clock.now()), SizeIs(1));
+  EXPECT_THAT(tasks.take_small(clock.now()), SizeIs(1));
 }
 
 }  // namespace
