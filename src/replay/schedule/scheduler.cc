@@ -177,7 +177,7 @@ std::pair<size_t, bool> Scheduler::batch_from(const Entry& first) const {
   const bool is_held = held_after_ && first.sequence > *held_after_;
   if (is_held && may_grow && length >= kBulkFromEvents && length < max_events_) return {0, true};
   if (may_wait && may_grow) length = gathering_->ripe(name, length);
-  return {length, length >= kBulkFromEvents || bytes >= kBulkFromBytes};
+  return {length, lane.had_backlog || length >= kBulkFromEvents || bytes >= kBulkFromBytes};
 }
 
 }  // namespace hms_sync

@@ -46,6 +46,16 @@ TEST_F(SchedulerTest, TheRestOfABacklogLeavesThatWorkerFree) {
   EXPECT_EQ(scheduler.take(1, 0).size(), 1) << "the table is quiet again";
 }
 
+TEST_F(SchedulerTest, TheLastFewEventsOfABacklogAreBulkToo) {
+  add("busy", StatementType::kAddPartition, 503);
+  scheduler.finish(scheduler.take(1, 1).at(0));
+  add("quiet", StatementType::kAddPartition, 6);
+
+  EXPECT_EQ(scheduler.take(1, 0).at(0).lanes[0].table, "quiet");
+  EXPECT_THAT(scheduler.take(1, 0), testing::IsEmpty());
+  EXPECT_EQ(scheduler.take(1, 1).at(0).events.size(), 3);
+}
+
 TEST_F(SchedulerTest, AStreamOfNewTablesDoesNotStarveABusyOne) {
   add("busy", StatementType::kAddPartition, 1500);
   int turns_of_busy = 0;
