@@ -41,6 +41,11 @@ bool is_merged(StatementType type) {
 }  // namespace
 
 void ContentEvents::add(const Entry& entry, Event event) {
+  // The rules may rename the copy between two events. Merged, an alter would move it unrecorded.
+  if (table_ && target_name_of(*table_) != event.delivery->name) {
+    flush();
+    table_.reset();
+  }
   const bool is_withheld =
       !event.delivery->skip_reason.empty() || event.delivery->held_paths.contains("");
   const bool changes_schema =

@@ -97,6 +97,23 @@ TEST_F(ReplayTest, AQuietTablesNextWriteStartsBeforeABacklogsOutcomesAreCommitte
   EXPECT_EQ(statuses(kBig).back(), "Success");
 }
 
+TEST_F(ReplayTest, AltersDoNotMergeAcrossRulesThatRenameTheCopy) {
+  start_with(R"({"shop.*": {"targetDatabase": "first"}})");
+  east.create_database(sample::database("second"));
+  set_parameter(kA, "note", "1");
+  capture();
+  route();
+  set_parameter(kA, "note", "2");
+  capture();
+  set_rules(R"({"shop.*": {"targetDatabase": "second"}})");
+  route();
+  start_with(R"({"shop.*": {"targetDatabase": "third"}})");
+
+  EXPECT_EQ(parameter_on_target({"third", "a"}, "note"), "2");
+  for (const std::string database : {"first", "second"})
+    EXPECT_FALSE(east.table({database, "a"})) << database;
+}
+
 /// A bulk task has finished, and another is running.
 struct SharedCommit : ReplayTest {
   Running& add_bulk() {
