@@ -40,4 +40,13 @@ hive::Partition partition(const hive::Table& table, const PartitionValues& value
   return partition;
 }
 
+hive::Function function(const std::string& database, const std::string& name,
+                        const std::string& class_name) {
+  hive::Function function;
+  function.__set_dbName(database);
+  function.__set_functionName(name);
+  function.__set_className(class_name);
+  return function;
+}
+
 }  // namespace hms_sync::sample

@@ -109,8 +109,9 @@ void check_database(Task& task, const Event& listing, size_t owned_tables) {
   const std::optional<hive::Database> found = task.target.database(listing.delivery->name);
   const bool owned = found && task.owns(*found);
   if (!listing.change.database) {
-    if (!owned) return;
-    if (listing.delivery->on_drop == OnDrop::kIgnore) {
+    if (!owned) {
+      if (found && has_functions_in(task, listing, *found)) check_functions(task, listing, *found);
+    } else if (listing.delivery->on_drop == OnDrop::kIgnore) {
       note_ignored_drop(task, DropKind::kDatabase);
     } else if ((owned_tables > 0 && !is_kept(task, name)) ||
                task.target.table_names(listing.delivery->name).empty()) {
@@ -170,6 +171,13 @@ DatabaseResult drop_database(Task& task, const Entry& entry, const Event& event,
   if (!task.owns(*found)) {
     // The opposite route may have been using the one that is gone.
     if (is_news) task.store.tell_other_routes_of_drop(task.options.source, name.database);
+    if (has_functions_in(task, event, *found)) {
+      DatabaseResult functions = drop_functions(
+          task, entry, event,
+          {.subject = name, .policy = event.delivery->on_drop, .permission = permission},
+          [](const std::string&) { return true; });
+      if (functions.status == Status::kHeld) return functions;
+    }
     return {Status::kSkipped, "the target has its own"};
   }
 

@@ -36,6 +36,8 @@ class FunctionOwnership {
     return is_marked(found) || prints_.contains(print_of(found));
   }
 
+  bool has_prints() const { return !prints_.empty(); }
+
   /// Before the write: a crash in between must not leave a function that nobody owns.
   void claim(const hive::Function& function) {
     if (is_marked(function)) return;
@@ -111,6 +113,10 @@ void replace_function(Task& task, const Event& event, const hive::Function& want
 
 }  // namespace
 
+bool has_functions_in(Task& task, const Event& event, const hive::Database& database) {
+  return event.delivery->whole_database && FunctionOwnership(task, database).has_prints();
+}
+
 void check_functions(Task& task, const Event& listing, const hive::Database& database) {
   std::map<std::string, hive::Function> found = functions_on_target(task, listing);
   for (const hive::Function& wanted : listing.change.functions) {
@@ -138,6 +144,9 @@ DatabaseResult write_functions(Task& task, const Entry& entry, const Event& even
   const bool is_our_database = task.owns(*database);
   FunctionOwnership ownership(task, std::move(*database));
   std::map<std::string, hive::Function> found = functions_on_target(task, event);
+  // A function has no marks to show where it came from. So in a database that both sides have as
+  // their own, two routes that both replaced or dropped it would pass it back and forth for ever.
+  const bool yields = event.delivery->yields && !is_our_database;
   DatabaseResult result;
   bool wrote = false;
   for (const hive::Function& wanted : event.change.functions) {
@@ -145,16 +154,14 @@ DatabaseResult write_functions(Task& task, const Entry& entry, const Event& even
     const bool exists = other != found.end();
     const bool differs = exists && !differences(wanted, other->second).empty();
     if (differs && !ownership.owns(other->second)) {
-      if (event.delivery->on_conflict != OnConflict::kOverwrite) {
+      if (yields || event.delivery->on_conflict != OnConflict::kOverwrite) {
         result = {Status::kSkipped, "the target has its own function " + other->first};
         continue;
       }
       archive_function(task, entry, other->second);
     }
-    // In a database of the target's own, an equal one may be the original. And if both directions
-    // made and dropped functions there, a short-lived one would pass back and forth for ever.
-    if (is_our_database || ((!exists || differs) && !event.delivery->yields))
-      ownership.claim(wanted);
+    // In a database of the target's own, an equal one may be the original.
+    if (is_our_database || ((!exists || differs) && !yields)) ownership.claim(wanted);
     if (exists && !differs) continue;
     replace_function(task, event, wanted, exists);
     if (exists) ownership.pass_on(other->second, wanted);

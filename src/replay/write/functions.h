@@ -21,6 +21,9 @@ DatabaseResult drop_functions(Task& task, const Entry& entry, const Event& event
                               DropRequest request,
                               const std::function<bool(const std::string&)>& is_gone);
 
+/// Whether the route has made functions in `database`, which is the target's and not its copy.
+bool has_functions_in(Task& task, const Event& event, const hive::Database& database);
+
 /// Journals how the listing's functions differ in `database`, which is the target's.
 void check_functions(Task& task, const Event& listing, const hive::Database& database);
 

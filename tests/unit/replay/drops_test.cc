@@ -95,15 +95,55 @@ TEST_F(ReplayTest, AnApprovalCoversNoMoreInOtherPiecesOfARun) {
   EXPECT_THAT(held(kBig, DropKind::kPartitions), ElementsAre("day=5", "day=9"));
 }
 
+/// The target has a database `mart` of its own, with its function `theirs` and the route's `ours`.
+struct SharedDatabaseTest : ReplayTest {
+  SharedDatabaseTest() {
+    hive::Database own = sample::database("mart");
+    own.__set_description("the target's");
+    east.create_database(own);
+    east.create_function(sample::function("mart", "theirs"));
+    west.create_database(sample::database("mart"));
+    west.create_function(sample::function("mart", "ours"));
+  }
+
+  void drop_on_source() {
+    ASSERT_THAT(east.functions("mart"), SizeIs(2));
+    west.drop_function("mart", "ours");
+    west.drop_database("mart");
+    settle();
+  }
+
+  void expect_only_theirs() {
+    EXPECT_THAT(east.functions("mart"),
+                ElementsAre(testing::Field(&hive::Function::functionName, "theirs")));
+  }
+
+  const TableName mart{"mart", ""};
+};
+
+TEST_F(SharedDatabaseTest, TheHeldDropOfAFunctionOutlastsTheDropOfItsDatabase) {
+  start_with(R"({"mart.*": {"onDrop": "hold"}})");
+  drop_on_source();
+  EXPECT_THAT(held(mart, DropKind::kFunctions), ElementsAre("ours"));
+  decide(mart);
+  settle();
+  expect_only_theirs();
+  EXPECT_THAT(rows().doubts, IsEmpty());
+}
+
+TEST_F(SharedDatabaseTest, ACheckFindsTheFunctionsOfADatabaseWhoseDropWasNotLogged) {
+  replay_options.drift_repair = DriftRepair::kAll;
+  start_with(R"({"mart.*": {}})");
+  west.set_logging(false);
+  drop_on_source();
+  store.resync(kRoute, {"mart", "*"}, Purpose::kScheduledCheck);
+  settle();
+  expect_only_theirs();
+}
+
 TEST_F(ReplayTest, TheApprovalOfOneFunctionCoversNoOther) {
   const TableName shop{"shop", ""};
-  for (const char* name : {"f", "g"}) {
-    hive::Function function;
-    function.__set_dbName("shop");
-    function.__set_functionName(name);
-    function.__set_className("a.B");
-    west.create_function(function);
-  }
+  for (const char* name : {"f", "g"}) west.create_function(sample::function("shop", name));
   start_with(R"({"shop.*": {"onDrop": "hold"}})");
   west.drop_function("shop", "f");
   settle();

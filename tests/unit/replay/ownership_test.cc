@@ -1,5 +1,6 @@
 #include "base/time_text.h"
 #include "catalog/marks.h"
+#include "rules/record.h"
 #include "unit/replay/replay_fixture.h"
 
 namespace hms_sync {
@@ -100,6 +101,40 @@ TEST(ReplayAdoption, LastSnapshotTakesOnlyWhatStoodThereAndLooksLikeACopy) {
   EXPECT_THAT(rig.rows().doubts, ElementsAre(testing::Key(kB), testing::Key(later)));
   EXPECT_EQ(rig.east.table(kB)->sd.location, "file:/theirs");
   EXPECT_EQ(rig.parameter_on_target(later, "theirs"), "true");
+}
+
+/// Both sides have `shop` as their own, each with another function `f`.
+struct RivalFunctionTest : testing::Test, Rig {
+  RivalFunctionTest() {
+    east.create_database(sample::database("shop"));
+    west.create_function(sample::function("shop", "f", "of.West"));
+    east.create_function(sample::function("shop", "f", "of.East"));
+  }
+
+  static Record overwriting(const RouteId& route) {
+    Record record = parse_record_text(
+        R"({"sourceRegion": "any", "filteredTables": {"shop.*": {"onConflict": "overwrite"}}})");
+    record.source = route.source;
+    record.target = route.target;
+    return record;
+  }
+};
+
+TEST_F(RivalFunctionTest, ARouteThatOverwritesReplacesIt) {
+  store.set_rules({overwriting(kRoute)});
+  settle();
+  EXPECT_EQ(east.functions("shop").at(0).className, "of.West");
+}
+
+TEST_F(RivalFunctionTest, OfTwoRoutesThatOverwriteTheSecondLeavesIt) {
+  store.set_rules({overwriting(kRoute), overwriting({kRoute.target, kRoute.source})});
+  west.create_function(sample::function("shop", "g", "of.West"));
+  settle();
+  const auto has_class = [](const char* name) {
+    return testing::Field(&hive::Function::className, name);
+  };
+  EXPECT_THAT(east.functions("shop"), ElementsAre(has_class("of.East"), has_class("of.West")));
+  EXPECT_FALSE(wait({"shop", "*"}).in_sync());
 }
 
 }  // namespace
