@@ -143,11 +143,19 @@ class Capture final : public Stage {
     }
     for (const Event& event : page.events) {
       if (event.subject.table.empty() || event.type == StatementType::kOther) continue;
+      restart_runs_across(event);
       if (event.previous) commit_.activity[*event.previous].reset();
       commit_.activity[event.subject] = event.type == StatementType::kDropTable
                                             ? std::nullopt
                                             : std::optional(event.generated_at);
     }
+  }
+
+  /// A run that went on with the name's next table would pass for a whole copy of that table.
+  void restart_runs_across(const Event& event) {
+    if (event.type != StatementType::kDropTable && !event.previous) return;
+    commit_.restarted_tables.insert(event.subject);
+    if (event.previous) commit_.restarted_tables.insert(*event.previous);
   }
 
   void resync_everything(const std::string& reason) {

@@ -40,6 +40,8 @@ struct CaptureCommit {
   /// Requests with a new `run` and `cursor`.
   std::vector<ResyncRequest> advanced_requests;
   std::vector<std::int64_t> finished_requests;
+  /// The runs of these tables that are under way begin again, on every route.
+  std::set<TableName> restarted_tables;
 
   /// Shown in status, such as a gap and its range of ids.
   std::vector<std::string> notices;

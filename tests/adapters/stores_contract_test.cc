@@ -124,6 +124,24 @@ TYPED_TEST(StoreContract, RequestsComeByPurposeThenProgressThenAge) {
   EXPECT_EQ(this->route->view().stopped.at({"west", "north"}), "restored");
 }
 
+TYPED_TEST(StoreContract, RestartsOnlyTheRunsOfTheNamedTables) {
+  const auto request = [](const std::string& table, const std::string& cursor) {
+    return ResyncRequest{.target = "east", .subject = {"shop", table}, .cursor = cursor};
+  };
+  this->route->commit({.requests = {request("a", ""), request("b", ""), request("trial", "k=1")}});
+  std::vector<ResyncRequest> begun = this->due();
+  begun.pop_back();
+  for (ResyncRequest& each : begun) each.run = each.cursor = "begun";
+  this->capture->commit({.advanced_requests = begun});
+  this->capture->commit({.restarted_tables = {{"shop", "a"}, {"shop", "trial"}}});
+
+  std::map<std::string, std::string> progress;
+  for (const ResyncRequest& each : this->due())
+    progress[each.subject.table] = each.run + "/" + each.cursor;
+  EXPECT_THAT(progress,
+              ElementsAre(Pair("a", "/"), Pair("b", "begun/begun"), Pair("trial", "/k=1")));
+}
+
 TYPED_TEST(StoreContract, ARequestForEveryRouteOpensAJobForEachAndCountsItsSnapshots) {
   this->capture->commit({.events = {{snapshot_for("a")}, {snapshot_for("b")}, {entry_for("c")}},
                          .new_requests = {{.intent = {.job = kNewJob}}}});

@@ -161,7 +161,7 @@ class PieceWriter {
     if (found && replaces && snapshot_.first && !differences(wanted, *found).empty())
       archive_table(task_, entry_, *found);
     hive::Table written = as_allowed_now(task_, wanted, found);
-    // A drop ends the doubt that keeps properties back, and the run goes on with the next table.
+    // If its doubt has been ended in the middle of the run, nothing else keeps properties back.
     if (found && has_partitions && journal_.doubt(name_) == nullptr &&
         !wanted.partitionKeys.empty())
       written = without_new_properties(wanted, &*found);

@@ -62,6 +62,15 @@ bool RequestList::any(const std::function<bool(const ResyncRequest&)>& test) con
   return std::ranges::any_of(ranked_, [&](const auto& each) { return test(each.second); });
 }
 
+void RequestList::restart_runs(const TableName& table) {
+  for (ResyncRequest& request : of(table)) {
+    if (request.scope != Scope::kTable || request.run.empty()) continue;
+    request.run.clear();
+    request.cursor.clear();
+    put(request);
+  }
+}
+
 const ResyncRequest* RequestList::find(std::int64_t id) const {
   const auto rank = ranks_.find(id);
   return rank == ranks_.end() ? nullptr : &ranked_.at(rank->second);
@@ -146,6 +155,7 @@ void MemoryState::commit(const std::string& source, const CaptureCommit& commit)
       updated.cursor = advanced.cursor;
       route.requests.put(updated);
     }
+    for (const TableName& table : commit.restarted_tables) route.requests.restart_runs(table);
     for (const std::int64_t finished : commit.finished_requests) route.requests.erase(finished);
     if (!commit.halt.empty() && route.has_rules) route.halt_reason = commit.halt;
   }

@@ -20,6 +20,7 @@ class RequestList {
   /// Adds it, or replaces the one with its id.
   void put(const ResyncRequest& request);
   void erase(std::int64_t id);
+  void restart_runs(const TableName& table);
   const ResyncRequest* find(std::int64_t id) const;
   auto all() const { return std::views::values(ranked_); }
   /// The subject's.

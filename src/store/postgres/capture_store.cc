@@ -106,6 +106,22 @@ void advance_requests(Sql& sql, const std::vector<ResyncRequest>& requests) {
   }
 }
 
+void restart_runs(Sql& sql, const std::string& source, const std::set<TableName>& tables) {
+  if (tables.empty()) return;
+  Columns names(2);
+  for (const TableName& table : tables) names.add(table.database, table.table);
+  sql.query(R"(
+      UPDATE resync_requests SET run = '', cursor = ''
+      WHERE id = ANY (ARRAY(
+        SELECT begun.id FROM routes, unnest($2::text[], $3::text[]) AS given (database, name),
+          LATERAL (SELECT id FROM resync_requests
+                   WHERE (source, target, database, table_name)
+                       = ($1, routes.target, given.database, name)
+                     AND scope = 'table' AND run <> '' OFFSET 0) AS begun
+        WHERE routes.source = $1)))",
+            source, names);
+}
+
 }  // namespace
 
 std::string PostgresCaptureStore::position() { return read_unit_state(database_, lease_.unit); }
@@ -167,6 +183,7 @@ void PostgresCaptureStore::commit(const CaptureCommit& commit) {
   add_activity(batch, source_, commit);
 
   advance_requests(batch, commit.advanced_requests);
+  restart_runs(batch, source_, commit.restarted_tables);
   if (!commit.finished_requests.empty()) {
     batch.query("DELETE FROM resync_requests WHERE id = ANY ($1::bigint[])",
                 commit.finished_requests);

@@ -44,6 +44,53 @@ TEST_F(NamesOnlyTest, ARenameOutOfTheRulesThatCouldNotBeReadDropsNothingByItself
   EXPECT_THAT(partitions_on_target(orders), ElementsAre("day=1", "day=2"));
 }
 
+TEST_F(NamesOnlyTest, ARunBeginsAgainWhenItsNameIsGivenToAnotherTable) {
+  const TableName carts{"shop", "carts"};
+  const TableName spare{"shop", "spare"};
+  create(carts);
+  add_partitions(carts, {"0", "2"});
+  set_parameter(carts, "loaded", "0 and 2");
+  settle();
+  capture_options.partitions_per_piece = 1;
+  capture_options.pieces_in_flight = 1;
+  restart();
+  store.resync(kRoute, {"shop", "orders"}, Purpose::kBulkRepair);
+  capture();
+  rename(orders, spare);
+  rename(carts, orders);
+  rename(spare, carts);
+  bool was_ahead = false;
+  before_call = [&](const Call&) {
+    was_ahead = was_ahead || (!parameter_on_target(orders, "loaded").empty() &&
+                              partitions_on_target(orders).front() != "day=0");
+  };
+  settle();
+  EXPECT_FALSE(was_ahead);
+  EXPECT_THAT(partitions_on_target(orders), ElementsAre("day=0", "day=2"));
+  EXPECT_EQ(parameter_on_target(orders, "loaded"), "0 and 2");
+}
+
+TEST_F(NamesOnlyTest, ATableThatIsReadAheadOfItsDatabasesDropIsNotDropped) {
+  const TableName carts{"shop", "carts"};
+  create(carts);
+  for (const TableName& name : {carts, orders}) west.drop_table(name);
+  west.drop_database("shop");
+  hive::Database successor = sample::database("shop");
+  successor.parameters["life"] = "second";
+  west.create_database(successor);
+  create(carts);
+  add_partitions(carts, {"1"});
+  before_call = [&](const Call& call) {
+    EXPECT_FALSE(call.name == "drop_database" ||
+                 (call.name == "drop_table" && call.subject == carts));
+  };
+  settle();
+  EXPECT_THAT(tables_on_target(), ElementsAre("carts"));
+  EXPECT_THAT(partitions_on_target(carts), ElementsAre("day=1"));
+  EXPECT_EQ(east.database("shop")->parameters.at("life"), "second");
+  EXPECT_TRUE(wait({"shop", "*"}).in_sync());
+}
+
 TEST_F(NamesOnlyTest, ADropThatFailedDropsNothing) {
   west.log_failure(StatementType::kDropPartition, orders, {{"1"}});
   west.log_failure(StatementType::kDropTable, orders);

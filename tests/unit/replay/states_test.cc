@@ -46,12 +46,8 @@ TEST_F(StatesTest, AWaitNamesWhatItMayNotMend) {
 
 struct UnloggedFunctionTest : StatesTest {
   void create_function() {
-    hive::Function function;
-    function.__set_dbName("shop");
-    function.__set_functionName("f");
-    function.__set_className("a.B");
     west.set_logging(false);
-    west.create_function(function);
+    west.create_function(sample::function("shop", "f"));
     west.set_logging(true);
   }
 };
@@ -305,6 +301,24 @@ TEST_F(StatesTest, AnEmptyPieceLeavesPropertiesToTheAlterThatFollowsIt) {
   before_call = nullptr;
   EXPECT_FALSE(was_ahead);
   EXPECT_EQ(parameter_on_target(kA, "done"), "9");
+}
+
+TEST_F(StatesTest, ARunDoesNotGoOnWithTheNextTableOfItsName) {
+  capture_options.partitions_per_piece = 1;
+  capture_options.pieces_in_flight = 1;
+  add_partitions(kA, days(3));
+  start_with(R"({"shop.*": {}})");
+  store.resync(kRoute, kJustA);
+  capture();
+  west.drop_table(kA);
+  create(kA);
+  // As when a poll had yet to see them, and its process died.
+  west.set_logging(false);
+  add_partitions(kA, {"0", "9"});
+  set_parameter(kA, "done", "0 and 9");
+  settle();
+  EXPECT_THAT(partitions_on_target(kA), ElementsAre("day=0", "day=9"));
+  EXPECT_EQ(parameter_on_target(kA, "done"), "0 and 9");
 }
 
 TEST_F(StatesTest, ARejectedDropIsKeptAndAnIgnoredOneToo) {
