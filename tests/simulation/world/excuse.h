@@ -16,6 +16,7 @@ enum class Excuse {
   kIntrudedMove,
   kUnrecordedApproval,
   kDatabaseHeldMore,
+  kReadForForerunner,
   kUnloggedInChain,
   kExternalPlace,
   kStopped,
@@ -34,6 +35,7 @@ inline constexpr std::array<std::string_view, static_cast<size_t>(Excuse::kCount
     "someone else wrote to one of the two tables of a rename on Glue, which takes many calls",
     "an approval served again, since its use by a late write was never recorded",
     "a dropped database stays, since it held something when its drop came",
+    "a log of names led to a later table of the name, before its database's new definition",
     "Hive 2.3 did not log that the route before this one altered a database",
     "an external table's directory was made again after another table's drop had removed it",
     "the route is paused, halted or promoted, so its tables are not compared"};

@@ -97,6 +97,15 @@ class RouteJudge {
            value_of(parameters, "hms-sync.metadata_location");
   }
 
+  /// A first copy skips a table that is as it was at lastSnapshot. The operator's copy shows that.
+  bool is_named_as_left_out(const TableName& name, const FakeTable& original) const {
+    const auto row = status_.copies.find(name);
+    const FakeTable* made_by_hand = target_.find(name);
+    return world_.profile.has(Feature::kEarlierCopy) && made_by_hand != nullptr &&
+           *made_by_hand == original && row != status_.copies.end() &&
+           row->second.state == TableState::kSkipped;
+  }
+
   void check_table(const TableName& name) {
     const Wish* wish = carrying_wish(wishes_, name);
     if (wish == nullptr) return;
@@ -123,6 +132,7 @@ class RouteJudge {
         wish->mapped && !wish->keeps_unmapped && !path.empty()) {
       return settle(name, "the mapping does not cover " + path, true);
     }
+    if (copy == nullptr && is_named_as_left_out(name, *original)) return;
     if (const std::string why = why_misplaced(world_, route_, name, copy); !why.empty()) {
       const FakeTable* in_place = target_.find(wished_name(*wish, name));
       return settle(name, why, in_place != nullptr && (in_place != copy || !owned));

@@ -29,7 +29,7 @@ class WriteJudge {
     if (!before && after == nullptr) return;
     if (!is_wished([](const Wish&) { return true; })) fail("no rule has ever covered it");
     if (after != nullptr && !before) {
-      check_name(call_.subject);
+      check_name(*after);
       check_home(*after);
     }
     if (!before) return check_harmless(after->definition);
@@ -102,8 +102,12 @@ class WriteJudge {
         fmt::format("{} of {} on {}: {}", call_.name, name_.text(), route_.target, why));
   }
 
-  void check_name(const TableName& there) {
-    if (!names_ever_wished(world_, route_, name_).contains(there))
+  void check_name(const FakeTable& created) {
+    // A copy gives way to another under such a name, and on Glue its rename begins with a create.
+    if (call_.subject.table.starts_with("hms_sync_moving_") &&
+        being_moved_to(world_.metastores.at(route_.target), created) != nullptr)
+      return;
+    if (!names_ever_wished(world_, route_, name_).contains(call_.subject))
       fail("no rule has ever given " + name_.text() + " that name");
   }
 
@@ -146,7 +150,10 @@ class WriteJudge {
     if (home == facts_.first_homes.end() || home->second.first != call_.subject.database) return;
     const FakeDatabase& database =
         world_.metastores.at(route_.target).catalog().at(call_.subject.database);
-    if (home->second.second.contains(value_of(database.definition.parameters, kBorn)))
+    if (!home->second.second.contains(value_of(database.definition.parameters, kBorn))) return;
+    // Such a table is read when its database is back. The drop is then discarded, not overtaken.
+    const bool logs_names = world_.profile.versions.at(route_.source) == HiveVersion::k1;
+    if (!world_.excuses(Excuse::kReadForForerunner, logs_names && name_changed_hands()))
       fail("it is in the copy of a database that the source had dropped before");
   }
 

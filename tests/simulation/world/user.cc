@@ -130,6 +130,11 @@ void User::change_function(const std::string& database) {
   }
   world_.facts.changed_functions.insert(earlier.begin(), earlier.end());
   earlier.push_back(function.className);
+  // It may be gone again before a route's next write looks.
+  for (const RouteId& route : world_.profile.routes) {
+    if (route.source == site_ && has(Feature::kNameMapping))
+      world_.facts.function_homes[{route, function.className}] = database;
+  }
 }
 
 void User::create_table() {
