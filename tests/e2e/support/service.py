@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import uuid
@@ -76,7 +77,12 @@ class Service:
         return self
 
     def wait_until_ready(self):
-        eventually(self.is_ready, interval=0.05)
+        eventually(lambda: self.is_ready() and not self._awaits_new_topic(), interval=0.05)
+
+    def _awaits_new_topic(self):
+        """A capture whose first step failed is ready, but has yet to take its place in the log."""
+        latest = dict(re.findall(r"(capture:\S+) (runs here|has resumed|.*Not leader)", self.log()))
+        return any(line.endswith("Not leader") for line in latest.values())
 
     def is_ready(self):
         if not self.is_running():
