@@ -1,9 +1,11 @@
 """What a write leaves on the target is read back, and comes in an order that misleads no reader."""
 
 import json
+from contextlib import suppress
 from functools import reduce
 
 import pytest
+from thrift.Thrift import TApplicationException
 
 from fidelity import extras
 from support.compare import converged
@@ -197,7 +199,14 @@ def test_a_foreign_key_that_hive_2_3_hides_is_retried(services, source, metastor
     eventually(lambda: "its parent has no primary key on the target" in service.log())
 
     key = source.client.get_primary_keys(calls.PrimaryKeysRequest(db, "stores")).columns
-    east.client.add_primary_key(calls.PrimaryKeys(key))
+
+    def add_key():
+        # Beside the service's retries, Hive 2.3 may answer "Parent column not found".
+        with suppress(TApplicationException):
+            east.client.add_primary_key(calls.PrimaryKeys(key))
+            return True
+
+    eventually(add_key)
     service.reaches(f"{db}.sales", "in_sync")
     assert "foreign" in extras.constraints(east, "2.3", db, "sales")
     assert "is drifted" not in service.log()
