@@ -28,6 +28,16 @@ struct StatesTest : ReplayTest {
     restart();
     settle();
   }
+  void replace_table_during_its_run() {
+    capture_options.partitions_per_piece = 1;
+    capture_options.pieces_in_flight = 1;
+    add_partitions(kA, days(3));
+    start_with(R"({"shop.*": {}})");
+    store.resync(kRoute, kJustA);
+    capture();
+    west.drop_table(kA);
+    create(kA);
+  }
 };
 
 TEST_F(StatesTest, AWaitMendsACopyThatWasDroppedFromTheTarget) {
@@ -279,14 +289,7 @@ TEST_F(StatesTest, ACopyWhoseOriginalTheOppositeRouteTakesOverIsNamed) {
 }
 
 TEST_F(StatesTest, AnEmptyPieceLeavesPropertiesToTheAlterThatFollowsIt) {
-  capture_options.partitions_per_piece = 1;
-  capture_options.pieces_in_flight = 1;
-  add_partitions(kA, days(3));
-  start_with(R"({"shop.*": {}})");
-  store.resync(kRoute, kJustA);
-  capture();
-  west.drop_table(kA);
-  create(kA);
+  replace_table_during_its_run();
   capture();
   route();
   replay();
@@ -304,14 +307,7 @@ TEST_F(StatesTest, AnEmptyPieceLeavesPropertiesToTheAlterThatFollowsIt) {
 }
 
 TEST_F(StatesTest, ARunDoesNotGoOnWithTheNextTableOfItsName) {
-  capture_options.partitions_per_piece = 1;
-  capture_options.pieces_in_flight = 1;
-  add_partitions(kA, days(3));
-  start_with(R"({"shop.*": {}})");
-  store.resync(kRoute, kJustA);
-  capture();
-  west.drop_table(kA);
-  create(kA);
+  replace_table_during_its_run();
   // As when a poll had yet to see them, and its process died.
   west.set_logging(false);
   add_partitions(kA, {"0", "9"});
